@@ -18,8 +18,4 @@ function request()
   return table.concat(parts, tostring(first + offset))
 end
 
-function done(summary)
-  local errors = summary.errors
-  print(string.format('{"replies":%d,"errors":%d}', summary.requests,
-                      errors.connect + errors.read + errors.write + errors.status + errors.timeout))
-end
+dofile("../../tests/support/wrk_counts.lua")  -- wrk runs in this folder.

@@ -26,8 +26,4 @@ function request()
   return small
 end
 
-function done(summary)
-  local errors = summary.errors
-  print(string.format('{"replies":%d,"errors":%d}', summary.requests,
-                      errors.connect + errors.read + errors.write + errors.status + errors.timeout))
-end
+dofile("../support/wrk_counts.lua")  -- wrk runs in this folder.

@@ -47,10 +47,10 @@ def sample(server):
 
 def watch(server, seconds):
     """The samples, and wrk's counts."""
-    command = ["wrk", "-t1", "-c128", f"-d{seconds + 1}s", "-T30s", "-s", HERE / "load.lua", server.url]
+    command = ["wrk", "-t1", "-c128", f"-d{seconds + 1}s", "-T30s", "-sload.lua", server.url]
     samples, began = [], time.monotonic()
     print(*(f"{name:>12}" for name in ["seconds", *sample(server)]))
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as wrk:
+    with subprocess.Popen(command, cwd=HERE, stdout=subprocess.PIPE, text=True) as wrk:
         try:
             for step in range(1, SAMPLES + 1):
                 time.sleep(max(0, began + seconds * step / SAMPLES - time.monotonic()))
