@@ -65,15 +65,20 @@ class Postgres:
     def drop_database(self, url):
         self.sql(self.url("postgres"), f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
-    def sql(self, url, statement):
+    @staticmethod
+    def sql(url, statements):
         """What psql prints: a line for each row, with | between the columns."""
-        return self._run("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", statement, url).strip()
+        return _output_of("psql", "-XAtq", "-v", "ON_ERROR_STOP=1", "-c", statements, url).strip()
 
     def _run(self, program, *arguments):
-        done = subprocess.run([PROGRAMS / program, *arguments], cwd=self.folder, text=True,
-                              capture_output=True, env={"PATH": os.defpath}, **self._as_user)
-        assert done.returncode == 0, done.stdout + done.stderr
-        return done.stdout
+        _output_of(program, *arguments, cwd=self.folder, **self._as_user)
+
+
+def _output_of(program, *arguments, **options):
+    done = subprocess.run([PROGRAMS / program, *arguments], text=True, capture_output=True,
+                          env={"PATH": os.defpath}, **options)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
 
 
 def _free_port():
