@@ -835,6 +835,7 @@ components:
         time_zone: {type: string}
         every: {$ref: "#/components/schemas/Duration"}
         priority: {$ref: "#/components/schemas/Priority"}
+        key: {type: string, description: "The `key` of its jobs, if it gives them one."}
         missed: {type: string, enum: [run_once, skip]}
         overlap: {type: string, enum: [skip, allow]}
         next: {type: array, items: {type: string, format: date-time}}

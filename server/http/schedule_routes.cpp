@@ -19,6 +19,7 @@ void write_schedule(json::Writer& out, const config::Schedule& schedule, Time af
     out.key("cron").string(calendar.expression).key("time_zone").string(calendar.time_zone);
   }
   out.key("priority").string(name_of(schedule.priority));
+  if (!schedule.key.empty()) out.key("key").string(schedule.key);
   out.key("missed").string(name_in(config::kMissedNames, schedule.missed));
   out.key("overlap").string(name_in(config::kOverlapNames, schedule.overlap));
   out.key("next").begin_array();

@@ -188,13 +188,14 @@ def test_a_run_by_hand_is_made_once_for_its_idempotency_key(weir, store):
 
 
 def test_the_routes_show_schedules_and_run_one_by_hand(weir):
-    server = weir(schedule(**NIGHTLY, payload="a secret")
+    server = weir(schedule(**NIGHTLY, payload="a secret", key="disk")
                   + schedule("rare", handler="spin", payload={"us": 1}, every="3650d"))
     listed = server.admin.get("/v1/schedules")
     assert "a secret" not in listed.text
     nightly, rare = listed.expect(200)["schedules"]
     assert (NIGHTLY | {"name": "nightly", "missed": "run_once", "overlap": "skip"}).items() <= nightly.items()
     assert (rare["every"], len(rare["next"])) == ("3650d", 3)
+    assert nightly["key"] == "disk" and "key" not in rare
 
     def times(**query):
         return server.client.get("/v1/schedules/nightly", **query)
