@@ -28,6 +28,12 @@ Output output;  // Written only by start().
 
 std::string_view name_of(Level level) { return kLevelNames.at(static_cast<std::size_t>(level)); }
 
+// A number or a boolean, which both formats write alike.
+std::string literal_value(const Field& field) {
+  if (const auto* truth = std::get_if<bool>(&field.value)) return *truth ? "true" : "false";
+  return std::to_string(std::get<std::int64_t>(field.value));
+}
+
 std::string json_line(Level level, std::string_view message, Fields fields) {
   json::Writer out;
   out.begin_object().key("time").time(now()).key("level").string(name_of(level));
@@ -35,14 +41,14 @@ std::string json_line(Level level, std::string_view message, Fields fields) {
   for (const Field& field : fields) {
     const auto* text = std::get_if<std::string_view>(&field.value);
     out.key(field.name);
-    text ? out.string(*text) : out.integer(std::get<std::int64_t>(field.value));
+    text ? out.string(*text) : out.raw(literal_value(field));
   }
   return out.end_object().take();
 }
 
 std::string text_value(const Field& field) {
   const auto* text = std::get_if<std::string_view>(&field.value);
-  if (!text) return std::to_string(std::get<std::int64_t>(field.value));
+  if (!text) return literal_value(field);
   const bool one_word = !text->empty() && std::ranges::all_of(*text, [](unsigned char byte) {
     return byte > ' ' && byte < 0x7F && byte != '"' && byte != '=';
   });

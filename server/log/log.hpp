@@ -17,10 +17,14 @@ enum class Level { debug, info, warn, error };
 struct Field {
   Field(std::string_view key, std::string_view text) : name(key), value(text) {}
   template <std::integral Integer>
+    requires(!std::same_as<Integer, bool>)
   Field(std::string_view key, Integer number) : name(key), value(static_cast<std::int64_t>(number)) {}
+  // A template, because a string literal would convert to a plain bool.
+  template <std::same_as<bool> Boolean>
+  Field(std::string_view key, Boolean truth) : name(key), value(truth) {}
 
   std::string_view name;
-  std::variant<std::string_view, std::int64_t> value;
+  std::variant<std::string_view, std::int64_t, bool> value;
 };
 
 using Fields = std::initializer_list<Field>;

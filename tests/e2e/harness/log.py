@@ -16,7 +16,7 @@ def _parse(line):
     time, level, message, fields = parts.groups()
     entry = {"time": time, "level": level.strip(), "message": message}
     for name, value in re.findall(rf" (\w+)=({_VALUE})", fields):
-        entry[name] = json.loads(value) if re.fullmatch(r'".*"|0|[1-9]\d*', value) else value
+        entry[name] = json.loads(value) if re.fullmatch(r'".*"|0|[1-9]\d*|true|false', value) else value
     return entry
 
 
