@@ -14,8 +14,6 @@ weir_add_library(cli
           submit/submit.cpp
   PUBLIC weir::app weir::client weir::handlers
   PRIVATE Boost::headers CLI11::CLI11 fmt::fmt weir::store)
-# CLI11 is large and runs once, so optimising it only slows the build.
-set_source_files_properties(parser.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 add_executable(weir main.cpp)
 target_link_libraries(weir PRIVATE weir::cli)
