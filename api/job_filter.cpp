@@ -2,6 +2,8 @@
 
 #include <stdexcept>
 
+#include "api/parse.hpp"
+
 namespace weir {
 
 void JobFilter::set(std::string_view name, std::string_view value) {
@@ -10,8 +12,7 @@ void JobFilter::set(std::string_view name, std::string_view value) {
     throw std::invalid_argument("the value must be UTF-8 without NUL");
   }
   if (name == "state") {
-    state = parse_name<JobState>(value, kJobStateNames);
-    if (!state) throw std::invalid_argument(excerpt(value) + " is not one of " + join(kJobStateNames));
+    state = parse_choice<JobState>(value, kJobStateNames);
   } else if (name == "handler") {
     handler = value;
   } else if (name == "pool") {

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "api/json_reader.hpp"
+#include "api/parse.hpp"
 #include "api/problem.hpp"
 
 namespace weir {
@@ -58,10 +59,7 @@ Duration parse_timeout(const std::string& text) {
   return duration;
 }
 
-Priority parse_priority(const std::string& text) {
-  if (const auto priority = parse_name<Priority>(text, kPriorityNames)) return *priority;
-  throw std::invalid_argument(excerpt(text) + " is not one of " + join(kPriorityNames));
-}
+Priority parse_priority(const std::string& text) { return parse_choice<Priority>(text, kPriorityNames); }
 
 std::vector<std::string> labels_field(const json::Member& member) {
   const json::Type type = json::type_of(member.value);

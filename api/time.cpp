@@ -1,12 +1,12 @@
 #include "api/time.hpp"
 
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <stdexcept>
 
 #include <cctz/time_zone.h>
 
+#include "api/parse.hpp"
 #include "api/text.hpp"
 
 namespace weir {
@@ -86,16 +86,12 @@ std::string format_duration(Duration duration) {
 }
 
 Duration parse_duration(std::string_view text) {
-  double amount = 0;
-  const char* end = text.data() + text.size();
-  const auto number = std::from_chars(text.data(), end, amount, std::chars_format::fixed);
-  std::string_view name(number.ptr, end);
-  if (name.starts_with(' ')) name.remove_prefix(1);
+  const auto quantity = split_quantity(text);
   // "M" may as well mean months as minutes.
-  const bool readable = number.ec == std::errc() && amount >= 0 && name != "M";
+  const bool readable = quantity && quantity->unit != "M";
   for (const Unit& unit : kUnits) {
-    if (!readable || !equals_ignoring_case(name, unit.name)) continue;
-    const double microseconds = amount * static_cast<double>(unit.length.count());
+    if (!readable || !equals_ignoring_case(quantity->unit, unit.name)) continue;
+    const double microseconds = quantity->amount * static_cast<double>(unit.length.count());
     if (microseconds > static_cast<double>(kLongestDuration.count())) {
       throw DurationTooLong(excerpt(text) + " is longer than " + format_duration(kLongestDuration));
     }

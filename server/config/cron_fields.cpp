@@ -7,6 +7,7 @@
 #include <stdexcept>
 #include <vector>
 
+#include "api/parse.hpp"
 #include "api/text.hpp"
 
 namespace weir::config {
@@ -82,8 +83,7 @@ CronFields CronFields::parse(std::string_view expression) {
   std::istringstream words{std::string(expression)};
   const std::vector<std::string> fields{std::istream_iterator<std::string>(words), {}};
   if (fields.size() == 1 && fields[0].starts_with('@')) {
-    if (const auto word = parse_name<std::size_t>(fields[0], kWords)) return parse(kWordMeanings[*word]);
-    throw std::invalid_argument(excerpt(fields[0]) + " is not one of " + join(kWords));
+    return parse(kWordMeanings[parse_choice<std::size_t>(fields[0], kWords)]);
   }
   if (fields.size() != 5) {
     throw std::invalid_argument(

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "api/json_reader.hpp"
+#include "api/parse.hpp"
 #include "api/problem.hpp"
-#include "server/config/values.hpp"
 
 namespace weir::config {
 namespace {

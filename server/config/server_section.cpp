@@ -4,6 +4,7 @@
 
 #include <climits>
 
+#include "api/parse.hpp"
 #include "api/submission.hpp"
 #include "server/config/sections.hpp"
 

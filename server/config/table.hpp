@@ -11,6 +11,7 @@
 
 #include <toml++/toml.h>
 
+#include "api/parse.hpp"
 #include "server/config/values.hpp"
 
 namespace weir::config {

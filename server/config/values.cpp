@@ -6,13 +6,13 @@
 #include <array>
 #include <cctype>
 #include <cerrno>
-#include <charconv>
 #include <cstdlib>
 #include <fstream>
 #include <limits>
 #include <system_error>
 
 #include "api/json_writer.hpp"
+#include "api/parse.hpp"
 
 namespace weir::config {
 namespace {
@@ -69,20 +69,16 @@ Address parse_address(std::string_view text) {
 }
 
 std::uint64_t parse_size(std::string_view text) {
-  double amount = 0;
-  const char* end = text.data() + text.size();
-  const auto number = std::from_chars(text.data(), end, amount, std::chars_format::fixed);
-  std::string_view name(number.ptr, end);
-  if (name.starts_with(' ')) name.remove_prefix(1);
+  // With no number there is no unit either, so it is refused below.
+  const Quantity size = split_quantity(text).value_or(Quantity());
   const auto* unit = std::ranges::find_if(
-      kSizeUnits, [name](const SizeUnit& known) { return equals_ignoring_case(name, known.name); });
-  const bool readable = number.ec == std::errc() && amount >= 0 && unit != kSizeUnits.end();
-  if (!readable) {
+      kSizeUnits, [&size](const SizeUnit& known) { return equals_ignoring_case(size.unit, known.name); });
+  if (unit == kSizeUnits.end()) {
     throw std::invalid_argument(excerpt(text) +
                                 " is not a size: one number and one unit (B, KiB, MiB, GiB, TiB, kB, MB, GB "
                                 "or TB), such as \"64MiB\"");
   }
-  const double bytes = amount * static_cast<double>(unit->bytes);
+  const double bytes = size.amount * static_cast<double>(unit->bytes);
   if (bytes >= 0x1p63) throw std::invalid_argument(excerpt(text) + " is too large");
   return static_cast<std::uint64_t>(bytes);
 }

@@ -3,7 +3,6 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <span>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -39,11 +38,5 @@ std::string read_file(const std::filesystem::path& path);
 
 // The value of an environment variable. An empty one counts as unset.
 std::optional<std::string> variable(const char* name);
-
-template <typename Enum>
-Enum parse_choice(std::string_view text, std::span<const std::string_view> names) {
-  if (const auto value = parse_name<Enum>(text, names)) return *value;
-  throw std::invalid_argument(excerpt(text) + " is not one of " + join(names));
-}
 
 }  // namespace weir::config

@@ -3,11 +3,11 @@
 #include <charconv>
 #include <iostream>
 
+#include "api/parse.hpp"
 #include "server/cli/commands.hpp"
 #include "server/cli/interrupt.hpp"
 #include "server/cli/load/report.hpp"
 #include "server/cli/session.hpp"
-#include "server/config/values.hpp"
 
 namespace weir::cli {
 namespace load {
@@ -28,9 +28,7 @@ Plan make_plan(const Given& given) {
   Plan plan{.wait = given.has("--wait")};
   plan.handler = given.text("--handler").value_or(plan.handler);
   plan.payload = given.parsed("--payload", parse_json);
-  const auto parse_pattern = [](std::string_view text) {
-    return config::parse_choice<Pattern>(text, kPatternNames);
-  };
+  const auto parse_pattern = [](std::string_view text) { return parse_choice<Pattern>(text, kPatternNames); };
   plan.pattern = given.parsed("--pattern", parse_pattern).value_or(plan.pattern);
   plan.rate = given.parsed("--rate", parse_rate).value_or(plan.rate);
   plan.period = given.positive_duration("--period").value_or(plan.period);
