@@ -6,6 +6,7 @@
 #include <array>
 #include <cctype>
 #include <cerrno>
+#include <cmath>
 #include <cstdlib>
 #include <fstream>
 #include <limits>
@@ -78,7 +79,7 @@ std::uint64_t parse_size(std::string_view text) {
                                 " is not a size: one number and one unit (B, KiB, MiB, GiB, TiB, kB, MB, GB "
                                 "or TB), such as \"64MiB\"");
   }
-  const double bytes = size.amount * static_cast<double>(unit->bytes);
+  const double bytes = std::round(size.amount * static_cast<double>(unit->bytes));
   if (bytes >= 0x1p63) throw std::invalid_argument(excerpt(text) + " is too large");
   return static_cast<std::uint64_t>(bytes);
 }

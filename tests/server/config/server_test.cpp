@@ -101,6 +101,10 @@ TEST_F(ServerConfig, DotDotInAPathFollowsLinksAsTheKernelDoes) {
   EXPECT_EQ(load("server.store = 'releases/../current'").server.store.folder, folder_ / "current");
 }
 
+TEST_F(ServerConfig, ASizeWithAFractionLosesNoByte) {
+  EXPECT_EQ(load("server.max_body_size = '4.1MB'").server.limits.max_body_size, 4'100'000U);
+}
+
 TEST_F(ServerConfig, BodyLimitDefaultsGiveWayToTheOneThatIsSet) {
   EXPECT_EQ(load("server.max_body_size = '300MiB'").server.limits.max_body_memory, 300 * kMiB);
   EXPECT_EQ(load("server.max_body_memory = '1MiB'").server.limits.max_body_size, kMiB);
