@@ -1,13 +1,11 @@
 #include "api/client/endpoint.hpp"
 
-#include <arpa/inet.h>
-
 #include <memory>
 #include <stdexcept>
 
 #include <curl/curl.h>
 
-#include "api/text.hpp"
+#include "api/host.hpp"
 
 namespace weir::client {
 namespace {
@@ -54,11 +52,7 @@ std::string parse_url(std::string_view text) {
 
 bool is_local(const std::string& url) {
   const std::string host = Url(url).part(CURLUPART_HOST).value();
-  in_addr address{};
-  if (::inet_pton(AF_INET, host.c_str(), &address) == 1) {
-    return ntohl(address.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-  }
-  return host == "[::1]" || equals_ignoring_case(host, "localhost");
+  return is_loopback_host(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
 }
 
 std::string escape(std::string_view text) {

@@ -1,11 +1,9 @@
 #include "server/config/config.hpp"
 
-#include <arpa/inet.h>
-
 #include <algorithm>
 #include <cctype>
 
-#include "api/text.hpp"
+#include "api/host.hpp"
 
 namespace weir::config {
 
@@ -14,13 +12,7 @@ std::string Address::text() const {
   return (ipv6 ? "[" + host + "]" : host) + ":" + std::to_string(port);
 }
 
-bool Address::is_loopback() const {
-  if (in_addr ipv4{}; ::inet_pton(AF_INET, host.c_str(), &ipv4) == 1) {
-    return ntohl(ipv4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
-  }
-  if (in6_addr ipv6{}; ::inet_pton(AF_INET6, host.c_str(), &ipv6) == 1) return IN6_IS_ADDR_LOOPBACK(&ipv6);
-  return equals_ignoring_case(host, "localhost");
-}
+bool Address::is_loopback() const { return is_loopback_host(host); }
 
 const Program* Handler::program() const {
   if (const auto* command = std::get_if<Command>(&work)) return command;

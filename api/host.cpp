@@ -1,0 +1,17 @@
+#include "api/host.hpp"
+
+#include <arpa/inet.h>
+
+#include "api/text.hpp"
+
+namespace weir {
+
+bool is_loopback_host(const std::string& host) {
+  if (in_addr ipv4{}; ::inet_pton(AF_INET, host.c_str(), &ipv4) == 1) {
+    return ntohl(ipv4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+  }
+  if (in6_addr ipv6{}; ::inet_pton(AF_INET6, host.c_str(), &ipv6) == 1) return IN6_IS_ADDR_LOOPBACK(&ipv6);
+  return equals_ignoring_case(host, "localhost");
+}
+
+}  // namespace weir
