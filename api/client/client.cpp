@@ -109,15 +109,6 @@ Client::~Client() {
   curl_global_cleanup();
 }
 
-Reply Client::send(Request request) {
-  // Shared, because another request's callback may throw and leave this one under way.
-  const auto outcome = std::make_shared<std::optional<Outcome>>();
-  start(std::move(request), [outcome](Outcome ended) { outcome->emplace(std::move(ended)); });
-  while (!*outcome) poll(Clock::time_point::max());
-  if (const auto* failure = std::get_if<NoReply>(&**outcome)) throw *failure;
-  return std::get<Reply>(std::move(**outcome));
-}
-
 void Client::start(Request request, std::function<void(Outcome)> done) {
   state_->start(std::move(request), std::move(done));
 }

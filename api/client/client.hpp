@@ -21,10 +21,7 @@ class Client {
   explicit Client(Endpoint endpoint);
   ~Client();  // Abandons the requests under way, without calling their callbacks.
 
-  // The reply, whatever its status. Throws NoReply.
-  Reply send(Request request);
-
-  // Begins a request without waiting. A later poll() or send() calls `done`, which may start others.
+  // Begins a request without waiting. A later poll() calls `done`, which may start others.
   void start(Request request, std::function<void(Outcome)> done);
 
   // Moves the requests along. Returns when one has ended, when a signal has been handled, or at `deadline`,

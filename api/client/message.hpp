@@ -18,9 +18,9 @@ namespace weir::client {
 using Headers = std::vector<std::pair<std::string, std::string>>;
 
 struct Request {
-  std::string method = "GET";
-  std::string target;  // The path and query, such as "/v1/jobs?wait=5s". See escape().
-  SharedText body;     // Sent as application/json unless `headers` says otherwise.
+  std::string method = "GET";  // Not HEAD, whose reply would be waited on for a body.
+  std::string target;          // The path and query, such as "/v1/jobs?wait=5s". See escape().
+  SharedText body;             // Sent as application/json unless `headers` says otherwise.
   Headers headers;
   std::optional<Duration> timeout = std::chrono::seconds(30);  // For the whole exchange.
 

@@ -52,7 +52,6 @@ Transfer::Transfer(const Endpoint& endpoint, bool bypass_proxy, Request request)
 
 void Transfer::set_method_and_body() {
   set(CURLOPT_CUSTOMREQUEST, request_.method.c_str());
-  if (request_.method == "HEAD") return set(CURLOPT_NOBODY, 1L);
   if (request_.method == "GET" && !request_.body) return;
   set(CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request_.body ? request_.body->size() : 0));
   set(CURLOPT_POSTFIELDS, request_.body ? request_.body->c_str() : "");
@@ -64,9 +63,7 @@ void Transfer::add_header(std::string_view name, std::string_view value) {
   if (has_control(name) || has_control(value)) {
     throw std::invalid_argument("the header " + excerpt(name) + " cannot hold a control character");
   }
-  // libcurl drops "Name:" with a blank value, and sends "Name;" as an empty header.
-  const bool blank = value.find_first_not_of(' ') == std::string_view::npos;
-  const std::string line = std::string(name) + (blank ? ";" : ": " + std::string(value));
+  const std::string line = std::string(name) + ": " + std::string(value);
   curl_slist* const list = curl_slist_append(headers_.get(), line.c_str());
   if (!list) throw std::bad_alloc();
   if (!headers_) headers_.reset(list);

@@ -36,10 +36,14 @@ class ClientTest : public ::testing::Test {
     }));
   }
 
-  // Starts `request`, and returns what the server reads, up to `ending`.
-  std::string arrive(Request request, std::string_view ending = "\r\n\r\n") {
+  void start(Request request) {
     outcome_.reset();
     client_->start(std::move(request), [this](Outcome outcome) { outcome_ = std::move(outcome); });
+  }
+
+  // Starts `request`, and returns what the server reads, up to `ending`.
+  std::string arrive(Request request, std::string_view ending = "\r\n\r\n") {
+    start(std::move(request));
     std::string text;
     poll_until([&] {
       if (connection_ < 0) connection_ = ::accept(listener_, nullptr, nullptr);
@@ -84,13 +88,13 @@ TEST_F(ClientTest, ARequestCarriesItsMethodTokenHeadersAndBody) {
 TEST_F(ClientTest, RequestsOfEveryMethodShareOneConnection) {
   EXPECT_CONTAINS(arrive({.method = "POST", .target = "/a/../b"}), "POST /a/../b HTTP/1.1\r\n");
   EXPECT_TRUE(std::get<Reply>(answer(kNoContent)).ok());
-  EXPECT_CONTAINS(arrive({.method = "HEAD", .target = "/"}), "HEAD / ");
-  EXPECT_TRUE(std::get<Reply>(answer("HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n")).ok());
+  EXPECT_CONTAINS(arrive({.target = "/"}), "GET / ");
+  EXPECT_EQ(std::get<Reply>(answer("HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\n{}")).body, "{}");
   EXPECT_CONTAINS(arrive({.method = "DELETE", .target = "/"}), "Content-Length: 0\r\n");
 }
 
 TEST_F(ClientTest, AHeaderCannotForgeAnother) {
-  EXPECT_THROW(client_->send({.target = "/", .headers = {{"Idempotency-Key", "a\r\nHost: b"}}}),
+  EXPECT_THROW(start({.target = "/", .headers = {{"Idempotency-Key", "a\r\nHost: b"}}}),
                std::invalid_argument);
 }
 
@@ -127,8 +131,9 @@ TEST_F(ClientTest, ARefusalIsNotStreamedAndGivesItsDetailWithoutControlCharacter
 }
 
 TEST_F(ClientTest, SilenceEndsAtTheTimeout) {
-  EXPECT_CONTAINS(message_of<NoReply>([&] { client_->send({.target = "/", .timeout = 20ms}); }),
-                  "within 20ms");
+  start({.target = "/", .timeout = 20ms});
+  poll_until([this] { return outcome_.has_value(); });
+  EXPECT_CONTAINS(std::get<NoReply>(outcome_.value()).what(), "within 20ms");
 }
 
 TEST(Url, IsTakenAsPeopleTypeIt) {

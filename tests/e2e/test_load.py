@@ -165,6 +165,8 @@ def test_health_fails_with_the_reason_while_jobs_are_refused(weir, gate):
     detail = wait_until(lambda: server.admin.get("/readyz").json.get("detail"))
     result = run_weir("health", "--url", server.admin_url)
     assert result.returncode == 1 and detail in result.stderr
+    result = run_weir("health", "--url", server.admin_url, "--json")
+    assert (result.returncode, json.loads(result.stdout)["detail"]) == (1, detail)
     gate.release("a")
     assert server.wait() == 0
 
