@@ -1,9 +1,10 @@
 #include "server/cli/server_commands.hpp"
 
-#include <iostream>
+#include <fmt/core.h>
 
 #include "server/app/serve.hpp"
 #include "server/app/stores.hpp"
+#include "server/cli/display/terminal.hpp"
 #include "server/config/load.hpp"
 #include "server/config/values.hpp"
 #include "server/store/postgres/postgres_store.hpp"
@@ -14,24 +15,25 @@ namespace {
 
 void check_and_summarize(const config::Config& config) {
   check(config);
-  std::cout << "The config is valid.\n";
-  std::cout << "listen " << config.server.listen.text() << ", admin " << config.server.admin_listen.text()
-            << ", store " << describe_store(config.server.store) << '\n';
+  std::string text =
+      fmt::format("The config is valid.\nlisten {}, admin {}, store {}\n", config.server.listen.text(),
+                  config.server.admin_listen.text(), describe_store(config.server.store));
   for (const config::Pool& pool : config.pools) {
     std::vector<std::string_view> handlers;
     for (const config::Handler& handler : config.handlers) {
       if (handler.pool == pool.name) handlers.push_back(handler.name);
     }
-    std::cout << "pool " << pool.name << " (" << pool.core_pool_size << " to " << pool.max_pool_size
-              << " threads, queues of " << pool.queue_size
-              << "): " << (handlers.empty() ? "no handlers" : join(handlers)) << '\n';
+    text +=
+        fmt::format("pool {} ({} to {} threads, queues of {}): {}\n", pool.name, pool.core_pool_size,
+                    pool.max_pool_size, pool.queue_size, handlers.empty() ? "no handlers" : join(handlers));
   }
   for (const config::Schedule& schedule : config.schedules) {
-    std::cout << "schedule " << schedule.name << " (" << schedule.calendar.definition()
-              << "): " << schedule.handler << " next at";
-    for (const Time time : schedule.calendar.next(now(), 3)) std::cout << ' ' << format_time(time);
-    std::cout << '\n';
+    text += fmt::format("schedule {} ({}): {} next at", schedule.name, schedule.calendar.definition(),
+                        schedule.handler);
+    for (const Time time : schedule.calendar.next(now(), 3)) text.append(" ").append(format_time(time));
+    text += '\n';
   }
+  out().write(text);
 }
 
 void print_token(const config::Config& config) {
@@ -40,32 +42,32 @@ void print_token(const config::Config& config) {
     throw std::runtime_error("the store " + describe_store(config.server.store) +
                              " has no token; a server makes one when it first listens beyond loopback");
   }
-  std::cout << *token << '\n';
+  out().write(*token + '\n');
 }
 
 void back_up(const config::Config& config, const std::filesystem::path& file) {
   if (!config.server.store.url.empty())
     throw config::Error("back up a PostgreSQL store with pg_dump --schema=weir");
   sqlite::back_up(config.server.store.folder, file);
-  std::cout << "Copied the store " << describe_store(config.server.store) << " to " << file.string() << ".\n";
+  out().write(
+      fmt::format("Copied the store {} to {}.\n", describe_store(config.server.store), file.string()));
 }
 
-void migrate(const std::string& from, const std::string& to) {
-  const auto locate = [](const std::string& flag, const std::string& text, bool is_url) {
-    try {
+void migrate(const Given& given) {
+  const auto locate = [&given](const std::string& flag, bool is_url) {
+    return parse_from(flag, *given.text(flag), [is_url](const std::string& text) {
       config::StoreLocation store = config::parse_store(text, std::filesystem::current_path());
       if (store.url.empty() != is_url) return store;
       throw std::invalid_argument(is_url ? "expected a postgres:// URL" : "expected a store's folder");
-    } catch (const std::invalid_argument& error) {
-      throw config::Error(flag + ": " + error.what());
-    }
+    });
   };
-  const config::StoreLocation source = locate("--from", from, false);
-  const config::StoreLocation target = locate("--to", to, true);
+  const config::StoreLocation source = locate("--from", false);
+  const config::StoreLocation target = locate("--to", true);
   const std::string name = describe_store(target);
   const std::int64_t jobs = postgres::move_in(source.folder, target.url);
-  std::cout << "Copied " << jobs << " jobs to " << name
-            << ". Serve only that from now on, or the unfinished ones will run twice.\n";
+  out().write(fmt::format(
+      "Copied {} jobs to {}. Serve only that from now on, or the unfinished ones will run twice.\n", jobs,
+      name));
 }
 
 Options store_options() {
@@ -122,7 +124,7 @@ std::vector<Command> server_commands(const std::vector<config::Handler>& functio
        {{"--from", "DIR", "The store's folder (required)", Occurs::once},
         {"--to", "URL", "A postgres:// URL (required)", Occurs::once}},
        "weir migrate --from weir-data --to postgres:///weir",
-       [](const Given& given) { migrate(*given.text("--from"), *given.text("--to")); }}};
+       migrate}};
 }
 
 }  // namespace weir::cli

@@ -83,6 +83,13 @@ def test_a_refused_connection_or_token_says_what_to_try(weir):
         assert "refused" in advice and "`weir serve`" in advice and advice.count("\n") == 1
 
 
+def test_no_command_succeeds_if_its_output_is_lost(server):
+    shell = Shell(server, WEIR_TOKEN="f" * 32)
+    with open("/dev/full", "w") as full:
+        for command in (["token"], ["check"], ["load", "--duration", "10ms"]):
+            assert "No space left" in shell.fails(1, *command, stdout=full)
+
+
 def test_a_mistyped_command_gets_the_nearest_one():
     assert run_weir("help", "jobs").stdout == run_weir("jobs", "--help").stdout
     for arguments, advice in [

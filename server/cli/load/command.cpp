@@ -1,10 +1,10 @@
 #include <sys/resource.h>
 
 #include <charconv>
-#include <iostream>
 
 #include "api/parse.hpp"
 #include "server/cli/commands.hpp"
+#include "server/cli/display/terminal.hpp"
 #include "server/cli/interrupt.hpp"
 #include "server/cli/load/report.hpp"
 #include "server/cli/session.hpp"
@@ -61,9 +61,9 @@ void run(const Given& given) {
 
   int rows = 0;
   const Tally tally = generate(endpoint, plan, catch_interrupts(), [&rows](const Progress& progress) {
-    std::cerr << format_progress(progress, rows++ % kRowsPerHeading == 0);
+    err().write(format_progress(progress, rows++ % kRowsPerHeading == 0));
   });
-  std::cout << (given.has("--json") ? format_summary_as_json(tally) : format_summary(tally)) << std::flush;
+  out().write(given.has("--json") ? format_summary_as_json(tally) : format_summary(tally));
   if (tally.failed) {
     throw std::runtime_error(std::to_string(tally.failed) + " of " + std::to_string(tally.requests()) +
                              " requests failed");
