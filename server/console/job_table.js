@@ -22,7 +22,7 @@ export const progressBar = (fraction) =>
     'span.progress',
     null,
     h('progress', { value: fraction, 'aria-label': 'Progress' }),
-    `${Math.floor(fraction * 100)}%`,
+    `${Math.floor(fraction * 100 + 1e-9)}%`, // 0.29 * 100 is a little less than 29.
   );
 
 function note(job) {

@@ -55,6 +55,11 @@ TEST(ProgressMeter, TellsTheTimeLeftAtTheLatestRate) {
             "████████░░░░░░░░  50%  50,000/100,000  100/s  8m20s left");
 }
 
+TEST(Words, APercentageIsRoundedDownButKeepsAWholeOne) {
+  for (int i = 0; i <= 100; ++i) EXPECT_EQ(percent(i / 100.0), std::to_string(i) + "%");
+  EXPECT_EQ(percent(0.9999999), "99%");
+}
+
 TEST(Words, QuoteOnlyWhatAShellWouldChange) {
   EXPECT_EQ(shell_word("http://localhost:80/a"), "http://localhost:80/a");
   EXPECT_EQ(shell_word("it's $x"), R"('it'\''s $x')");

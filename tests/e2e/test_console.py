@@ -383,13 +383,13 @@ def test_html_from_a_job_stays_text_in_every_view(console, weir):
 
 
 def test_a_workers_progress_and_a_blocked_jobs_parents_are_shown(console, weir):
-    script = """read -r job; echo '{"progress":0.25}' >&3; read -r never"""
+    script = """read -r job; echo '{"progress":0.29}' >&3; read -r never"""
     server = weir(table("handlers.slow", worker=["sh", "-c", script]))
     parent = server.client.accept("slow")
     console.open(server.url, "jobs/" + server.client.accept("echo", depends_on=[parent["id"]])["id"])
     console.see_exactly(BADGE, ["blocked"])
     console.click("…" + parent["id"][-8:], ".facts")
-    console.see("25%", ".facts")
+    console.see("29%", ".facts")
 
 
 # Lists

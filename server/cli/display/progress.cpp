@@ -23,8 +23,8 @@ std::string ProgressMeter::describe(std::int64_t done, Clock::time_point now) {
   while (samples_.size() > kFewestSamples && now - samples_[1].time > kWindow) samples_.pop_front();
 
   const double fraction = static_cast<double>(done) / static_cast<double>(std::max<std::int64_t>(total_, 1));
-  std::string text = fmt::format("{} {:3}%  {}/{}", bar(fraction, kBarColumns),
-                                 static_cast<int>(fraction * 100), grouped(done), grouped(total_));
+  std::string text = fmt::format("{} {:>4}  {}/{}", bar(fraction, kBarColumns), percent(fraction),
+                                 grouped(done), grouped(total_));
   const Sample& first = samples_.front();
   if (done <= first.done || now <= first.time) return text;
   const double rate = static_cast<double>(done - first.done) / in_seconds(now - first.time);

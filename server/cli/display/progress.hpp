@@ -14,7 +14,7 @@ class ProgressMeter {
 
   explicit ProgressMeter(std::int64_t total) : total_(total) {}
 
-  // "█████░░░░░  50%  500/1,000  120/s  4.1s left"
+  // "█████░░░░░  50%  500/1,000  120/s  5s left"
   std::string describe(std::int64_t done, Clock::time_point now = Clock::now());
 
  private:

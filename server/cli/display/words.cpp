@@ -40,6 +40,11 @@ std::string relative(Time time, Time now) {
   return time < now ? amount + " ago" : "in " + amount;
 }
 
+std::string percent(double fraction) {
+  constexpr double kRoundingError = 1e-9;  // 0.29 * 100 is a little less than 29.
+  return fmt::format("{}%", static_cast<int>(fraction * 100 + kRoundingError));
+}
+
 std::string bar(double fraction, std::size_t columns) {
   const auto filled = static_cast<std::size_t>(std::clamp(fraction, 0.0, 1.0) * static_cast<double>(columns));
   std::string text;

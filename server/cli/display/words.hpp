@@ -21,6 +21,9 @@ std::string rounded(Duration duration);
 // "5m ago" or "in 3h"
 std::string relative(Time time, Time now);
 
+// "99%" for 0.999, so that only the whole is "100%".
+std::string percent(double fraction);
+
 // "█████░░░░░"
 std::string bar(double fraction, std::size_t columns);
 

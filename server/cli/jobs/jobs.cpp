@@ -1,7 +1,6 @@
-#include <fmt/core.h>
-
 #include "server/cli/commands.hpp"
 #include "server/cli/display/cells.hpp"
+#include "server/cli/display/words.hpp"
 #include "server/cli/jobs/filter.hpp"
 #include "server/cli/jobs/outcome.hpp"
 #include "server/cli/jobs/pages.hpp"
@@ -13,8 +12,7 @@ namespace {
 Cell remark_on(const Value& job) {
   const std::string state = job["state"].text();
   if (state == "running" && job["cancel_requested"]) return {"cancelling", Style::yellow};
-  if (state == "running" && job["progress"])
-    return {fmt::format("{}%", static_cast<int>(job["progress"].number() * 100))};
+  if (state == "running" && job["progress"]) return {percent(job["progress"].number())};
   if (state == "scheduled" && job["run_at"]) return {"due " + time_cell(job["run_at"]).text};
   if (job["error"]) return {describe_error(job["error"]), Style::red};
   if (job["attempt"].integer() > 1) return {"attempt " + job["attempt"].text(), Style::dim};

@@ -21,7 +21,7 @@ std::string describe_wait(const Value& job, Duration waited) {
   if (job["attempt"].integer() > 1) text += ", attempt " + job["attempt"].text();
   if (job["progress"]) {
     const double progress = job["progress"].number();
-    text += fmt::format("  {} {}%", bar(progress, 16), static_cast<int>(progress * 100));
+    text += fmt::format("  {} {}", bar(progress, 16), percent(progress));
   }
   return printable(text + "  " + rounded(waited));
 }
