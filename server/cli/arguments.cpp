@@ -12,6 +12,8 @@
 namespace weir::cli {
 namespace {
 
+enum ExitStatus { kDone = 0, kFailed = 1, kWrongUsage = 2 };
+
 std::vector<CommandGroup> all_commands(std::vector<Function> functions) {
   return {{"Jobs",
            {submit_command(), jobs_command(), job_command(), logs_command(), cancel_command(),

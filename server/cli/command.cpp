@@ -3,6 +3,7 @@
 #include <array>
 
 #include "api/client/value.hpp"
+#include "api/json_writer.hpp"
 
 namespace weir::cli {
 
@@ -41,6 +42,11 @@ std::string parse_json(std::string_view text) {
   } catch (const json::SyntaxError& error) {
     throw std::invalid_argument(std::string("not JSON: ") + error.what());
   }
+}
+
+std::string to_json_string(std::string_view text) {
+  if (const auto quoted = json::quote_exactly(text)) return *quoted;
+  throw std::invalid_argument("the text is not UTF-8");
 }
 
 bool parse_boolean(std::string_view text) {

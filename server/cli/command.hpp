@@ -85,8 +85,9 @@ struct CommandGroup {
 
 Options concatenate(Options first, const Options& second);
 
-// Both throw std::invalid_argument.
+// These throw std::invalid_argument.
 std::string parse_json(std::string_view text);  // Makes it compact.
+std::string to_json_string(std::string_view text);
 bool parse_boolean(std::string_view text);
 
 }  // namespace weir::cli

@@ -5,7 +5,7 @@
 namespace weir::cli {
 namespace {
 
-// "file=PATH [level=1|9]"
+// "file=path [level=1|9]"
 std::string usage_of(const Value& parameters) {
   std::string usage;
   for (const auto& [name, parameter] : parameters.members()) {

@@ -2,9 +2,7 @@
 
 import { h } from './dom.js';
 import { count, duration, epochSeconds, plural } from './format.js';
-import { UNFINISHED_STATES, ago, badge, jobsLink, link, muted } from './widgets.js';
-
-const FINAL_STATES = ['succeeded', 'failed', 'cancelled'];
+import { FINAL_STATES, UNFINISHED_STATES, ago, badge, jobsLink, link, muted } from './widgets.js';
 
 const statesIn = (batch) =>
   [...FINAL_STATES, ...UNFINISHED_STATES].filter((state) => batch.counts[state] > 0);

@@ -1,7 +1,7 @@
 // Views describe their content with h(), and render() changes the page to match. Elements that stay are kept,
 // so focus, selection, scrolling and typed text outlast a refresh. A string only ever becomes a text node.
 
-const SVG_TAGS = new Set(['svg', 'path', 'line']);
+const SVG_TAGS = new Set(['svg', 'path']);
 const descriptions = new WeakMap();
 
 // `selector` is a tag with its classes, as in 'p.notice'. Among the attributes, `key` tells siblings apart,

@@ -4,7 +4,7 @@ import { create, h, render } from './dom.js';
 
 let toastTimer;
 
-export function toast(message, tone = 'good') {
+function toast(message, tone = 'good') {
   const holder = document.getElementById('toast');
   const close = () => render(holder);
   render(

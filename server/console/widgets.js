@@ -5,7 +5,8 @@ import { h } from './dom.js';
 import { count, epochSeconds, localTime, relative, shortId } from './format.js';
 
 export const UNFINISHED_STATES = ['running', 'queued', 'scheduled', 'blocked'];
-export const STATES = [...UNFINISHED_STATES, 'succeeded', 'failed', 'cancelled'];
+export const FINAL_STATES = ['succeeded', 'failed', 'cancelled'];
+export const STATES = [...UNFINISHED_STATES, ...FINAL_STATES];
 
 export const capitalised = (word) => word[0].toUpperCase() + word.slice(1);
 export const link = (href, ...content) => h('a', { href }, content);
@@ -37,7 +38,8 @@ export const ago = (time) =>
 
 export const moment = (time) => h('time', { datetime: time, title: time }, localTime(time));
 
-// A column is [title, function from an item to its cell, classes]. A narrow screen drops the class 'extra'.
+// A column is [title, function from an item to its cell, classes]. A narrow screen drops the class 'extra',
+// and a phone's drops 'minor' too.
 export function table(label, columns, items, keyOf) {
   const cell = (tag, classes) => (classes ? `${tag}.${classes}` : tag);
   return h(

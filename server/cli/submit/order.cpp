@@ -22,11 +22,6 @@ std::string parse_key(const std::string& text) {
   throw std::invalid_argument(fmt::format("must have 1 to {} bytes, and no control character", kLongestKey));
 }
 
-std::string quoted(const std::string& text) {
-  if (const auto json = json::quote_exactly(text)) return *json;
-  throw std::invalid_argument("the text is not UTF-8");
-}
-
 // "max_attempts: …" becomes "--max-attempts: …".
 std::string in_terms_of_flags(std::string detail) {
   std::replace(detail.begin(), std::ranges::find(detail, ':'), '_', '-');
@@ -59,7 +54,7 @@ Order::Order(const Given& given)
                                     {"--run-at", "run_at"},
                                     {"--timeout", "timeout"},
                                     {"--on-finish", "on_finish"}}) {
-    if (const auto value = given.parsed(flag, quoted)) out.key(field).raw(*value);
+    if (const auto value = given.parsed(flag, to_json_string)) out.key(field).raw(*value);
   }
   if (const auto attempts = given.integer("--max-attempts", 1, INT32_MAX))
     out.key("max_attempts").integer(*attempts);

@@ -35,8 +35,7 @@ std::string value_from(const std::string& text, ParamType type) {
   if (type == ParamType::integer || type == ParamType::number)
     return number_from(text, type == ParamType::integer);
   if (type == ParamType::boolean) return parse_boolean(text) ? "true" : "false";
-  if (const auto quoted = json::quote_exactly(text)) return *quoted;
-  throw std::invalid_argument("the text is not UTF-8");
+  return to_json_string(text);
 }
 
 ParamType parse_type(const std::string& name) {
