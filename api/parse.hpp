@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string_view>
@@ -15,8 +14,8 @@ struct Quantity {
   std::string_view unit;  // All that follows, unchecked.
 };
 
-// Splits "1.5s" or "64 MiB". Nothing unless the text starts with such a number, without an exponent.
-std::optional<Quantity> split_quantity(std::string_view text);
+// Splits "1.5s" or "64 MiB". The unit is empty unless the text starts with such a number.
+Quantity split_quantity(std::string_view text);
 
 // As parse_name(), but throws a std::invalid_argument that lists the names.
 template <typename Enum>

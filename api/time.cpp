@@ -86,12 +86,11 @@ std::string format_duration(Duration duration) {
 }
 
 Duration parse_duration(std::string_view text) {
-  const auto quantity = split_quantity(text);
-  // "M" may as well mean months as minutes.
-  const bool readable = quantity && quantity->unit != "M";
+  const Quantity quantity = split_quantity(text);
   for (const Unit& unit : kUnits) {
-    if (!readable || !equals_ignoring_case(quantity->unit, unit.name)) continue;
-    const double microseconds = quantity->amount * static_cast<double>(unit.length.count());
+    // "M" may as well mean months as minutes.
+    if (quantity.unit == "M" || !equals_ignoring_case(quantity.unit, unit.name)) continue;
+    const double microseconds = quantity.amount * static_cast<double>(unit.length.count());
     if (microseconds > static_cast<double>(kLongestDuration.count())) {
       throw DurationTooLong(excerpt(text) + " is longer than " + format_duration(kLongestDuration));
     }

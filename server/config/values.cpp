@@ -70,8 +70,7 @@ Address parse_address(std::string_view text) {
 }
 
 std::uint64_t parse_size(std::string_view text) {
-  // With no number there is no unit either, so it is refused below.
-  const Quantity size = split_quantity(text).value_or(Quantity());
+  const Quantity size = split_quantity(text);
   const auto* unit = std::ranges::find_if(
       kSizeUnits, [&size](const SizeUnit& known) { return equals_ignoring_case(size.unit, known.name); });
   if (unit == kSizeUnits.end()) {
