@@ -4,11 +4,6 @@
 #include "server/log/log.hpp"
 
 namespace weir {
-namespace {
-
-std::string_view text_of(bool value) { return value ? "true" : "false"; }
-
-}  // namespace
 
 void log_settings(const config::Config& config, const ConnectionLimits& connections) {
   const config::Server& server = config.server;
@@ -33,7 +28,7 @@ void log_settings(const config::Config& config, const ConnectionLimits& connecti
                        {"keep_alive", format_duration(pool.keep_alive)},
                        {"queue_size", pool.queue_size},
                        {"min_spare_threads", pool.min_spare_threads},
-                       {"work_stealing", text_of(pool.work_stealing)},
+                       {"work_stealing", pool.work_stealing},
                        {"overload", config::kOverloadNames.at(static_cast<std::size_t>(pool.overload))},
                        {"max_hold", format_duration(pool.max_hold)}});
   }
@@ -42,7 +37,7 @@ void log_settings(const config::Config& config, const ConnectionLimits& connecti
                           {"pool", handler.pool},
                           {"timeout", format_duration(handler.timeout)},
                           {"max_attempts", handler.max_attempts},
-                          {"idempotent", text_of(handler.idempotent)}});
+                          {"idempotent", handler.idempotent}});
   }
 }
 

@@ -30,6 +30,8 @@ def test_start_up_logs_the_effective_settings(logging, gate, store):
     assert starting["store"].endswith(store.rpartition("@")[2])
     assert server.log.find("pool", pool="a", core_pool_size=1, max_pool_size=1, keep_alive="5s")
     assert server.log.find("handler", handler="gate", pool="a", max_attempts=4)
+    assert server.log.wait_for("pool", pool="a")["work_stealing"] is True
+    assert server.log.wait_for("handler", handler="gate")["idempotent"] is False
     assert server.log.find("draining") and server.log.entries[-1]["message"] == "stopped"
 
 
