@@ -6,7 +6,9 @@
 
 namespace weir {
 
-bool is_loopback_host(const std::string& host) {
+bool is_loopback_host(std::string_view text) {
+  const bool is_bracketed = text.starts_with('[') && text.ends_with(']');
+  const std::string host(is_bracketed ? text.substr(1, text.size() - 2) : text);
   if (in_addr ipv4{}; ::inet_pton(AF_INET, host.c_str(), &ipv4) == 1) {
     return ntohl(ipv4.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
   }

@@ -1,47 +1,19 @@
 #include "api/client/client.hpp"
 
-#include <sys/timerfd.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <system_error>
 #include <unordered_map>
 
 #include <climits>
 
+#include "api/client/poller.hpp"
 #include "api/client/transfer.hpp"
 
 namespace weir::client {
 namespace {
 
-using namespace std::chrono_literals;
-
 void check(CURLMcode code) {
   if (code != CURLM_OK) throw std::runtime_error(std::string("libcurl: ") + curl_multi_strerror(code));
 }
-
-// libcurl's own timeout is in whole milliseconds, which is longer than many a request takes.
-class Alarm {
- public:
-  Alarm() {
-    if (descriptor_ < 0) throw std::system_error(errno, std::generic_category(), "cannot make a timer");
-  }
-  Alarm(const Alarm&) = delete;
-  Alarm& operator=(const Alarm&) = delete;
-  ~Alarm() { ::close(descriptor_); }
-
-  // A descriptor that becomes readable at `deadline`.
-  curl_waitfd ring_at(Clock::time_point deadline) const {
-    // A time of zero would turn the timer off.
-    const std::chrono::nanoseconds left = std::max(deadline - Clock::now(), Clock::duration(1));
-    const itimerspec timer{.it_value = {.tv_sec = left / 1s, .tv_nsec = (left % 1s).count()}};
-    ::timerfd_settime(descriptor_, 0, &timer, nullptr);
-    return {.fd = descriptor_, .events = CURL_WAIT_POLLIN};
-  }
-
- private:
-  const int descriptor_ = ::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
-};
 
 }  // namespace
 
@@ -50,6 +22,10 @@ class Client::State {
   explicit State(Endpoint endpoint) : endpoint_(std::move(endpoint)), is_local_(is_local(endpoint_.url)) {
     // By default the number of kept connections follows the number of requests, so uneven load reconnects.
     check(curl_multi_setopt(multi_.get(), CURLMOPT_MAXCONNECTS, long{INT_MAX}));
+    check(curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETFUNCTION, &watch_socket));
+    check(curl_multi_setopt(multi_.get(), CURLMOPT_SOCKETDATA, &poller_));
+    check(curl_multi_setopt(multi_.get(), CURLMOPT_TIMERFUNCTION, &set_timer));
+    check(curl_multi_setopt(multi_.get(), CURLMOPT_TIMERDATA, &timer_due_));
   }
 
   ~State() {
@@ -64,11 +40,15 @@ class Client::State {
   }
 
   void poll(Clock::time_point deadline) {
-    // Returns at once if a request has just been started.
-    curl_waitfd alarm = alarm_.ring_at(deadline);
-    check(curl_multi_poll(multi_.get(), &alarm, 1, kLongestPollMs, nullptr));
     int count = 0;
-    check(curl_multi_perform(multi_.get(), &count));
+    // Starting a request makes the timer due at once.
+    for (const epoll_event& ready : poller_.wait(std::min(deadline, timer_due_))) {
+      check(curl_multi_socket_action(multi_.get(), ready.data.fd, 0, &count));
+    }
+    if (Clock::now() >= timer_due_) {
+      timer_due_ = Clock::time_point::max();
+      check(curl_multi_socket_action(multi_.get(), CURL_SOCKET_TIMEOUT, 0, &count));
+    }
     while (const CURLMsg* const ended = curl_multi_info_read(multi_.get(), &count)) {
       finish(ended->easy_handle, ended->data.result);
     }
@@ -82,7 +62,17 @@ class Client::State {
     std::function<void(Outcome)> done;
   };
 
-  static constexpr int kLongestPollMs = 1000;
+  static int watch_socket(CURL* /*transfer*/, curl_socket_t socket, int what, void* poller,
+                          void* /*unused*/) {
+    const unsigned events = (what & CURL_POLL_IN ? EPOLLIN : 0U) | (what & CURL_POLL_OUT ? EPOLLOUT : 0U);
+    return static_cast<Poller*>(poller)->watch(socket, events) ? 0 : -1;
+  }
+
+  static int set_timer(CURLM* /*multi*/, long milliseconds, void* due) {
+    *static_cast<Clock::time_point*>(due) =
+        milliseconds < 0 ? Clock::time_point::max() : Clock::now() + std::chrono::milliseconds(milliseconds);
+    return 0;
+  }
 
   void finish(CURL* handle, CURLcode code) {
     check(curl_multi_remove_handle(multi_.get(), handle));
@@ -92,7 +82,9 @@ class Client::State {
 
   const Endpoint endpoint_;
   const bool is_local_;
-  Alarm alarm_;
+  // libcurl uses these two until it has been cleaned up.
+  Poller poller_;
+  Clock::time_point timer_due_ = Clock::time_point::max();
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), curl_multi_cleanup};
   std::unordered_map<CURL*, Pending> pending_;
 };

@@ -50,10 +50,7 @@ std::string parse_url(std::string_view text) {
   return whole;
 }
 
-bool is_local(const std::string& url) {
-  const std::string host = Url(url).part(CURLUPART_HOST).value();
-  return is_loopback_host(host.starts_with('[') ? host.substr(1, host.size() - 2) : host);
-}
+bool is_local(const std::string& url) { return is_loopback_host(Url(url).part(CURLUPART_HOST).value()); }
 
 std::string escape(std::string_view text) {
   // libcurl takes a length of 0 to mean a C string.

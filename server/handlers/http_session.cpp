@@ -7,6 +7,7 @@
 
 #include <curl/curl.h>
 
+#include "api/host.hpp"
 #include "server/config/load.hpp"
 #include "server/config/values.hpp"
 #include "server/handlers/results.hpp"
@@ -54,9 +55,7 @@ Endpoint::Endpoint(const config::Url& settings, bool idempotent)
     const std::string cause = code == CURLUE_OK ? "" : std::string(" (") + ::curl_url_strerror(code) + ")";
     throw fault("expected a URL that starts with http:// or https://" + cause);
   }
-  std::string host = part_of(parsed.get(), CURLUPART_HOST);
-  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
-  is_loopback = config::Address{host}.is_loopback();
+  is_loopback = is_loopback_host(part_of(parsed.get(), CURLUPART_HOST));
 
   try {
     if (ca_file && config::read_file(*ca_file).find("CERTIFICATE-----") == std::string::npos) {

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <sys/epoll.h>
+
+#include <array>
+#include <chrono>
+#include <span>
+
+namespace weir::client {
+
+// Waits for any of many sockets, at a cost that does not grow with their number.
+class Poller {
+ public:
+  Poller();
+
+  // `events` are epoll's. With none, the socket is forgotten. False if it cannot be watched.
+  bool watch(int socket, unsigned events) const noexcept;
+
+  // Gives the sockets that are ready, which is none at the deadline or after a signal.
+  std::span<const epoll_event> wait(std::chrono::steady_clock::time_point deadline);
+
+ private:
+  struct Descriptor {
+    explicit Descriptor(int opened);
+    Descriptor(const Descriptor&) = delete;
+    Descriptor& operator=(const Descriptor&) = delete;
+    ~Descriptor();
+
+    const int number;
+  };
+
+  const Descriptor epoll_;
+  // epoll's own timeout is in whole milliseconds, which is longer than many a request takes.
+  const Descriptor alarm_;
+  std::array<epoll_event, 256> ready_{};
+};
+
+}  // namespace weir::client
