@@ -7,6 +7,8 @@
 
 #include <sqlite3.h>
 
+#include "server/store/sqlite/gathering_vfs.hpp"
+
 namespace weir::sqlite {
 namespace {
 
@@ -137,7 +139,8 @@ Connection::Connection(const std::filesystem::path& file, Mode mode) {
 
   const int flags = mode == Mode::write ? SQLITE_OPEN_READWRITE : SQLITE_OPEN_READONLY;
   sqlite3* opened = nullptr;
-  const int code = sqlite3_open_v2(file.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX, nullptr);
+  const int code = sqlite3_open_v2(file.c_str(), &opened, flags | SQLITE_OPEN_NOMUTEX,
+                                   mode == Mode::write ? gathering_vfs() : nullptr);
   handle_.reset(opened);
   if (code != SQLITE_OK) throw Error(opened);
   sqlite3_busy_timeout(opened, kBusyTimeoutMs);
