@@ -15,4 +15,10 @@ Quantity split_quantity(std::string_view text) {
   return {amount, unit};
 }
 
+std::int64_t parse_integer_within(std::string_view text, std::int64_t least, std::int64_t most) {
+  if (const auto value = parse_integer(text); value && *value >= least && *value <= most) return *value;
+  throw std::invalid_argument(excerpt(text) + " is not a whole number from " + std::to_string(least) +
+                              " to " + std::to_string(most));
+}
+
 }  // namespace weir

@@ -17,6 +17,9 @@ struct Quantity {
 // Splits "1.5s" or "64 MiB". The unit is empty unless the text starts with such a number.
 Quantity split_quantity(std::string_view text);
 
+// As parse_integer(), but throws a std::invalid_argument that gives the range.
+std::int64_t parse_integer_within(std::string_view text, std::int64_t least, std::int64_t most);
+
 // As parse_name(), but throws a std::invalid_argument that lists the names.
 template <typename Enum>
 Enum parse_choice(std::string_view text, std::span<const std::string_view> names) {

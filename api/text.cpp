@@ -49,6 +49,14 @@ std::string excerpt(std::string_view text) {
   return json::quote(text.substr(0, kExcerptLength)) + "...";
 }
 
+void shorten(std::string& text, std::size_t most) {
+  if (text.size() <= most) return;
+  std::size_t end = most - 3;
+  while (end > 0 && (static_cast<unsigned char>(text[end]) & 0xC0U) == 0x80U)
+    --end;  // Not inside a character.
+  text.replace(end, std::string::npos, "...");
+}
+
 std::string_view nearest(std::string_view word, std::span<const std::string_view> known) {
   word = word.substr(0, kExcerptLength);
   const auto best = std::ranges::min_element(

@@ -22,6 +22,9 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 // Somebody else's text, in quotes, escaped and shortened, for use inside a message.
 std::string excerpt(std::string_view text);
 
+// Cuts UTF-8 text that is longer than `most` bytes down to that, of which the last three are "...".
+void shorten(std::string& text, std::size_t most);
+
 // The entry of `known` that takes the fewest edits to reach from `word`; empty if there are none.
 std::string_view nearest(std::string_view word, std::span<const std::string_view> known);
 

@@ -1,6 +1,6 @@
 #include <stdexcept>
 
-#include "server/cli/arguments.hpp"
+#include "server/cli/run.hpp"
 
 static std::int64_t limit_of(std::string_view payload) {
   const auto limit = weir::parse_integer(payload);

@@ -10,6 +10,7 @@
 #include <boost/asio/signal_set.hpp>
 #include <boost/asio/thread_pool.hpp>
 
+#include "server/app/check.hpp"
 #include "server/app/startup_log.hpp"
 #include "server/app/stores.hpp"
 #include "server/handlers/factory.hpp"
@@ -60,18 +61,6 @@ Duration longest_drain(const config::Config& config) {
     if (const auto* program = handler.program()) kill_grace = std::max(kill_grace, program->kill_grace);
   }
   return config.server.shutdown_grace + kill_grace + 3s;
-}
-
-void check_schedules(const config::Config& config, const HandlerFactory& factory) {
-  for (const config::Schedule& schedule : config.schedules) {
-    const auto handler =
-        factory.make(*std::ranges::find(config.handlers, schedule.handler, &config::Handler::name));
-    try {
-      handler->check(schedule.payload ? *schedule.payload : handler->default_payload());
-    } catch (const Problem& problem) {
-      throw config::Error(schedule.payload_origin + ": " + problem.what());
-    }
-  }
 }
 
 // The main listener shares the engine's strand. The admin listener has a thread of its own, so that it
@@ -219,14 +208,6 @@ class Server {
 };
 
 }  // namespace
-
-void check(const config::Config& config) {
-  const HandlerFactory factory(config.server.limits);
-  for (const config::Handler& handler : config.handlers) factory.make(handler);
-  check_schedules(config, factory);
-  describe_store(config.server.store);
-  http::load_tls(config.server);
-}
 
 void serve(const config::Flags& flags) {
   const config::Config config = config::load(flags);

@@ -3,7 +3,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 
 weir_add_library(cli
-  SOURCES arguments.cpp command.cpp interrupt.cpp parser.cpp retrier.cpp session.cpp watch.cpp
+  SOURCES command.cpp interrupt.cpp parser.cpp retrier.cpp run.cpp session.cpp watch.cpp
           handlers.cpp health.cpp pools.cpp schedules.cpp server_commands.cpp
           display/cells.cpp display/printable.cpp display/progress.cpp display/table.cpp display/terminal.cpp
           display/words.cpp

@@ -4,6 +4,7 @@
 
 #include "api/client/value.hpp"
 #include "api/json_writer.hpp"
+#include "api/parse.hpp"
 
 namespace weir::cli {
 
@@ -13,12 +14,7 @@ std::optional<std::string> Given::text(const std::string& name) const {
 
 std::optional<std::int64_t> Given::integer(const std::string& name, std::int64_t least,
                                            std::int64_t most) const {
-  return parsed(name, [=](const std::string& text) {
-    const auto value = parse_integer(text);
-    if (value && *value >= least && *value <= most) return *value;
-    throw std::invalid_argument(excerpt(text) + " is not a whole number from " + std::to_string(least) +
-                                " to " + std::to_string(most));
-  });
+  return parsed(name, [=](const std::string& text) { return parse_integer_within(text, least, most); });
 }
 
 std::optional<Duration> Given::positive_duration(const std::string& name) const {

@@ -1,3 +1,3 @@
-#include "server/cli/arguments.hpp"
+#include "server/cli/run.hpp"
 
 int main(int argc, char** argv) { return weir::cli::run(argc, argv); }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "server/app/check.hpp"
 #include "server/app/serve.hpp"
 #include "server/app/stores.hpp"
 #include "server/cli/display/terminal.hpp"

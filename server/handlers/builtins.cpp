@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "api/json_reader.hpp"
-#include "server/handlers/parameters.hpp"
+#include "server/handlers/payload_fields.hpp"
 
 namespace weir {
 namespace {

@@ -2,6 +2,7 @@
 
 #include "api/json_reader.hpp"
 #include "server/handlers/command_run.hpp"
+#include "server/handlers/failed_start.hpp"
 #include "server/handlers/program.hpp"
 #include "server/handlers/results.hpp"
 

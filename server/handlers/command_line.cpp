@@ -4,6 +4,7 @@
 
 #include "api/text.hpp"
 #include "server/config/load.hpp"
+#include "server/handlers/payload_fields.hpp"
 #include "server/handlers/script_arguments.hpp"
 
 namespace weir {

@@ -4,6 +4,7 @@
 #include "server/handlers/builtins.hpp"
 #include "server/handlers/command.hpp"
 #include "server/handlers/function_handler.hpp"
+#include "server/handlers/idle_sessions.hpp"
 #include "server/handlers/webhook.hpp"
 #include "server/handlers/worker.hpp"
 #include "server/handlers/worker_keeper.hpp"
@@ -13,7 +14,8 @@ namespace weir {
 HandlerFactory::HandlerFactory(const config::Limits& limits)
     : limits_(limits),
       supervisors_(std::make_shared<Supervisors>()),
-      keeper_(std::make_shared<WorkerKeeper>()) {}
+      keeper_(std::make_shared<WorkerKeeper>()),
+      idle_sessions_(std::make_shared<IdleSessions>()) {}
 
 std::unique_ptr<Handler> HandlerFactory::make(const config::Handler& settings) const {
   if (const auto* command = std::get_if<config::Command>(&settings.work)) {
@@ -23,7 +25,7 @@ std::unique_ptr<Handler> HandlerFactory::make(const config::Handler& settings) c
     return make_worker(*worker, limits_, supervisors_, keeper_);
   }
   if (const auto* url = std::get_if<config::Url>(&settings.work))
-    return make_webhook(*url, settings, limits_);
+    return make_webhook(*url, settings, limits_, idle_sessions_);
   if (const auto* registered = std::get_if<config::Registered>(&settings.work)) {
     return make_function_handler(*registered->function, limits_.max_json_depth);
   }

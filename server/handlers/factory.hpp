@@ -8,6 +8,7 @@
 
 namespace weir {
 
+class IdleSessions;
 class Supervisors;
 class WorkerKeeper;
 
@@ -33,6 +34,7 @@ class HandlerFactory {
   config::Limits limits_;
   std::shared_ptr<Supervisors> supervisors_;
   std::shared_ptr<WorkerKeeper> keeper_;
+  std::shared_ptr<IdleSessions> idle_sessions_;
 };
 
 }  // namespace weir

@@ -10,7 +10,7 @@
 #include "api/host.hpp"
 #include "server/config/load.hpp"
 #include "server/config/values.hpp"
-#include "server/handlers/results.hpp"
+#include "server/handlers/failed_start.hpp"
 
 namespace weir {
 namespace {

@@ -1,7 +1,6 @@
 #include "server/handlers/parameters.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include <re2/re2.h>
 
@@ -11,6 +10,7 @@
 #include "api/text.hpp"
 #include "server/config/load.hpp"
 #include "server/handlers/confined_path.hpp"
+#include "server/handlers/payload_fields.hpp"
 
 namespace weir {
 namespace {
@@ -37,30 +37,6 @@ std::string text_of_type(ParamType type, std::string_view value) {
 }
 
 }  // namespace
-
-void refuse_field(std::string_view field, const std::string& cause) {
-  throw Problem(Status::unprocessable, "payload." + std::string(field) + ": " + cause);
-}
-
-void require_object(std::string_view payload) {
-  if (json::type_of(payload) == json::Type::object) return;
-  throw Problem(Status::unprocessable, "payload: expected an object, not " + describe_value(payload));
-}
-
-std::optional<double> parse_number(std::string_view value) {
-  double number = 0;
-  if (json::type_of(value) != json::Type::number) return std::nullopt;
-  if (std::from_chars(value.data(), value.data() + value.size(), number).ec != std::errc())
-    return std::nullopt;
-  return number;
-}
-
-std::string describe_value(std::string_view value) {
-  constexpr std::size_t kLongestShown = 32;
-  const json::Type type = json::type_of(value);
-  return std::string(type == json::Type::number && value.size() <= kLongestShown ? value
-                                                                                 : json::describe(type));
-}
 
 std::string Parameters::Declared::text_of(std::string_view value) const {
   std::string text = text_of_type(settings.type, value);

@@ -7,7 +7,7 @@
 #include "api/json_writer.hpp"
 #include "server/config/load.hpp"
 #include "server/config/values.hpp"
-#include "server/handlers/results.hpp"
+#include "server/handlers/failed_start.hpp"
 
 namespace weir {
 namespace {

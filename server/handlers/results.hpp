@@ -14,10 +14,4 @@ constexpr std::size_t kMaxResultSize = config::kMiB;
 // The bytes as a string, or an omitted result if they are too many or not UTF-8.
 Succeeded text_result(std::string_view bytes);
 
-// The errors that say nothing about the job, and pass when other work ends.
-bool is_shortage(int error);
-
-// For a catch block: the outcome of an attempt that threw before any of its work began.
-Outcome outcome_of_failed_start();
-
 }  // namespace weir

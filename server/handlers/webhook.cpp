@@ -1,14 +1,14 @@
 #include "server/handlers/webhook.hpp"
 
 #include <algorithm>
-#include <mutex>
 
 #include <re2/re2.h>
 
 #include "api/json_reader.hpp"
 #include "server/config/load.hpp"
 #include "server/config/values.hpp"
-#include "server/handlers/http_session.hpp"
+#include "server/handlers/failed_start.hpp"
+#include "server/handlers/idle_sessions.hpp"
 #include "server/handlers/results.hpp"
 #include "server/handlers/webhook_signer.hpp"
 
@@ -59,21 +59,28 @@ bool is_json_type(std::string_view type) {
 
 class Webhook final : public Handler {
  public:
-  Webhook(const config::Url& url, const config::Handler& settings, const config::Limits& limits)
+  Webhook(const config::Url& url, const config::Handler& settings, const config::Limits& limits,
+          std::shared_ptr<IdleSessions> idle)
       : endpoint_(url, settings.idempotent),
         signer_(signer_for(url)),
         headers_(header_lines(url)),
         longest_retry_after_(std::max(kLongestRetryAfter, settings.max_backoff)),
-        max_json_depth_(limits.max_json_depth) {}
+        max_json_depth_(limits.max_json_depth),
+        idle_(std::move(idle)) {}
+
+  ~Webhook() override {
+    while (idle_->take(endpoint_)) {
+    }
+  }
 
   Outcome run(const JobContext& job) override {
     if (job.stop.stop_requested()) return Stopped{};
     HttpReply reply;
     try {
-      std::unique_ptr<HttpSession> session = take_session();
+      std::unique_ptr<HttpSession> session = idle_->take(endpoint_);
+      if (!session) session = std::make_unique<HttpSession>(endpoint_, kMaxResultSize);
       reply = send(*session, job);
-      const std::lock_guard lock(mutex_);
-      idle_.push_back(std::move(session));
+      idle_->keep(endpoint_, std::move(session));
     } catch (const std::system_error&) {
       return outcome_of_failed_start();
     }
@@ -81,15 +88,6 @@ class Webhook final : public Handler {
   }
 
  private:
-  std::unique_ptr<HttpSession> take_session() {
-    if (const std::lock_guard lock(mutex_); !idle_.empty()) {
-      std::unique_ptr<HttpSession> session = std::move(idle_.back());
-      idle_.pop_back();
-      return session;
-    }
-    return std::make_unique<HttpSession>(endpoint_, kMaxResultSize);
-  }
-
   HttpReply send(HttpSession& session, const JobContext& job) const {
     const std::string_view body = endpoint_.method == config::Method::get ? std::string_view() : *job.payload;
     const std::string id = job.id.text();
@@ -137,17 +135,14 @@ class Webhook final : public Handler {
   const std::vector<std::string> headers_;
   const Duration longest_retry_after_;
   const std::size_t max_json_depth_;
-
-  std::mutex mutex_;
-  // Guarded by mutex_. The most recently used is last, as its connection is the likeliest to be open still.
-  std::vector<std::unique_ptr<HttpSession>> idle_;
+  const std::shared_ptr<IdleSessions> idle_;
 };
 
 }  // namespace
 
 std::unique_ptr<Handler> make_webhook(const config::Url& url, const config::Handler& settings,
-                                      const config::Limits& limits) {
-  return std::make_unique<Webhook>(url, settings, limits);
+                                      const config::Limits& limits, std::shared_ptr<IdleSessions> idle) {
+  return std::make_unique<Webhook>(url, settings, limits, std::move(idle));
 }
 
 }  // namespace weir

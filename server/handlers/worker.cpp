@@ -1,7 +1,7 @@
 #include "server/handlers/worker.hpp"
 
+#include "server/handlers/failed_start.hpp"
 #include "server/handlers/program.hpp"
-#include "server/handlers/results.hpp"
 #include "server/handlers/worker_crew.hpp"
 #include "server/handlers/worker_keeper.hpp"
 #include "server/handlers/worker_run.hpp"

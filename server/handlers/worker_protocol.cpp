@@ -6,7 +6,7 @@
 #include "api/json_reader.hpp"
 #include "api/json_writer.hpp"
 #include "server/config/values.hpp"
-#include "server/handlers/parameters.hpp"
+#include "server/handlers/payload_fields.hpp"
 
 namespace weir::worker_protocol {
 namespace {
@@ -35,10 +35,8 @@ void append_as_one_line(std::string& line, std::string_view json) {
 std::string error_message(std::string_view value) {
   const auto text = json::type_of(value) == json::Type::string ? json::unquote(value) : std::nullopt;
   std::string message = text.value_or(std::string(value));
-  if (message.size() <= kLongestError) return message;
-  std::size_t end = kLongestError;
-  while ((static_cast<unsigned char>(message[end]) & 0xC0U) == 0x80U) --end;
-  return message.substr(0, end) + "...";
+  shorten(message, kLongestError);
+  return message;
 }
 
 }  // namespace

@@ -28,6 +28,8 @@ constexpr metrics::Family kPaused{"weir_acceptor_paused_seconds_total", Type::co
                                   "Time that the main acceptor has paused between accepts.", 1e6};
 
 constexpr auto kWatchEvery = 100ms;
+// Asking a socket whether its client has gone is not free, so thousands are asked less often.
+constexpr auto kWatchPerSocket = 200us;
 constexpr auto kRetryAccept = 10ms;
 // A connection that was in use a moment ago is probably about to be used again.
 constexpr auto kIdleBeforeEviction = 1s;
@@ -166,11 +168,13 @@ class Listener::State {
     std::vector<pollfd> sockets;
     for (Connection* connection : context_->connections) {
       if (time > connection->deadline) connection->interrupt();
-      if (connection->phase != Phase::answering) continue;
+      if (connection->phase != Phase::answering || time < next_poll_) continue;
       answering.push_back(connection);
       sockets.push_back({connection->descriptor, POLLRDHUP, 0});
     }
-    if (sockets.empty() || ::poll(sockets.data(), sockets.size(), 0) <= 0) return;
+    if (sockets.empty()) return;
+    next_poll_ = time + kWatchPerSocket * sockets.size();
+    if (::poll(sockets.data(), sockets.size(), 0) <= 0) return;
     for (std::size_t i = 0; i < sockets.size(); ++i) {
       if (sockets[i].revents != 0)
         answering[i]->note_hang_up((sockets[i].revents & (POLLERR | POLLHUP)) != 0);
@@ -190,6 +194,7 @@ class Listener::State {
   std::shared_ptr<ConnectionContext> context_;
   std::size_t max_connections_ = 0;
   Duration accept_pause_{};
+  Clock::time_point next_poll_;
   bool pausing_ = false;
   metrics::Count* throttled_gauge_ = nullptr;
   metrics::Count* paused_microseconds_ = nullptr;

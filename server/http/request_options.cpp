@@ -6,6 +6,8 @@
 
 #include <openssl/sha.h>
 
+#include "api/parse.hpp"
+
 namespace weir::http {
 namespace {
 
@@ -14,6 +16,16 @@ constexpr std::size_t kLongestIdempotencyKey = 255;
 
 [[noreturn]] void refuse(std::string_view name, const std::string& cause) {
   throw Problem(Status::bad_request, std::string(name) + ": " + cause);
+}
+
+template <typename Parse>
+auto read_parsed(const Target& target, std::string_view name, Parse parse) {
+  try {
+    const auto text = target.parameter(name);
+    return text ? std::optional(parse(*text)) : std::nullopt;
+  } catch (const std::invalid_argument& error) {
+    refuse(name, error.what());
+  }
 }
 
 std::string_view trimmed(std::string_view text) {
@@ -75,21 +87,12 @@ bool read_boolean(const Target& target, std::string_view name) {
 
 std::optional<std::int64_t> read_integer(const Target& target, std::string_view name, std::int64_t least,
                                          std::int64_t most) {
-  const auto text = target.parameter(name);
-  if (!text) return std::nullopt;
-  const auto value = parse_integer(*text);
-  if (value >= least && value <= most) return value;
-  refuse(name, excerpt(*text) + " is not a whole number from " + std::to_string(least) + " to " +
-                   std::to_string(most));
+  return read_parsed(target, name,
+                     [=](std::string_view text) { return parse_integer_within(text, least, most); });
 }
 
 std::optional<Time> read_time(const Target& target, std::string_view name) {
-  try {
-    const auto text = target.parameter(name);
-    return text ? std::optional(parse_time_in_query(*text)) : std::nullopt;
-  } catch (const std::invalid_argument& error) {
-    refuse(name, error.what());
-  }
+  return read_parsed(target, name, parse_time_in_query);
 }
 
 ListQuery read_list_query(const Target& target) {

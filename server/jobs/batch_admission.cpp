@@ -55,7 +55,7 @@ class BatchAdmission final : public Entrance::Applicant, public std::enable_shar
       const BatchPlan::HandlerShare& share = plan().handlers().at(job->handler);
       --share.entry->admitted;
       --reserved_backlog_[share.entry];
-      if (job->state == JobState::queued && !share.version->rules.limits.any()) ++ready[share.version->pool];
+      if (share.version->is_ready(*job)) ++ready[share.entry->version()->pool];
     }
     for (auto& [pool, reserved] : reserved_pools_) {
       const std::int64_t stored = std::min(reserved, ready[pool]);
@@ -113,10 +113,9 @@ class BatchAdmission final : public Entrance::Applicant, public std::enable_shar
 
   void claim_those_wanted(const std::vector<std::shared_ptr<Job>>& jobs) {
     for (const auto& job : jobs) {
-      if (job->state != JobState::queued) continue;
       const VersionPtr version = plan().handlers().at(job->handler).entry->version();
-      job->claimed = version->is_configured() && !version->rules.limits.any() &&
-                     version->pool->admit_to_head(job->rank());
+      job->claimed =
+          version->is_configured() && version->is_ready(*job) && version->pool->admit_to_head(job->rank());
       if (job->claimed) claimed_[version->pool].push_back({job->id.key, version});
     }
   }

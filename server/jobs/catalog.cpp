@@ -21,6 +21,11 @@ metrics::Labels labels_of(const std::string& handler, JobState state) {
 
 }  // namespace
 
+void HandlerVersion::require_configured(std::string_view name) const {
+  if (is_configured()) return;
+  throw Problem(Status::unprocessable, "handler: " + excerpt(name) + " has just left the config");
+}
+
 HandlerRules rules_for(const config::Handler& settings) {
   return {.pool = settings.pool,
           .retry = {settings.max_attempts, settings.idempotent, settings.backoff, settings.max_backoff},
@@ -97,13 +102,10 @@ Catalog::Catalog(metrics::Registry& registry) : registry_(registry) {
 }
 
 HandlerEntry& Catalog::entry(const std::string& name) {
-  std::unique_lock lock(mutex_);
-  if (const auto found = entries_.find(name); found != entries_.end()) return *found->second;
-  // A scrape holds the registry's lock and then takes this one.
-  lock.unlock();
-  auto made = std::make_unique<HandlerEntry>(name, registry_);
-  lock.lock();
-  return *entries_.try_emplace(name, std::move(made)).first->second;
+  const std::lock_guard lock(mutex_);
+  std::unique_ptr<HandlerEntry>& entry = entries_[name];
+  if (!entry) entry = std::make_unique<HandlerEntry>(name, registry_);
+  return *entry;
 }
 
 HandlerEntry& Catalog::configured(const std::string& name, std::string_view field) const {

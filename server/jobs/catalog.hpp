@@ -22,6 +22,11 @@ struct HandlerVersion {
   // False for a name that only stored jobs use. Those jobs wait until it is configured, here or on another
   // node.
   bool is_configured() const { return handler != nullptr; }
+  // For a submission that a reload has overtaken. Throws a 422 Problem.
+  void require_configured(std::string_view name) const;
+
+  // Whether the job waits for no time, parent or limit, and so is its pool's load.
+  bool is_ready(const Job& job) const { return job.state == JobState::queued && !rules.limits.any(); }
 
   config::Handler settings;
   HandlerRules rules;

@@ -13,8 +13,8 @@ constexpr int kLooksPerRequest = 40;
 
 bool allows(Action action, JobState state) {
   switch (action) {
-    case Action::cancel: return !is_final(state);
-    case Action::retry: return state == JobState::failed || state == JobState::cancelled;
+    case Action::cancel: return may_cancel(state);
+    case Action::retry: return may_retry(state);
     case Action::remove: break;
   }
   return is_final(state);

@@ -9,6 +9,10 @@ constexpr std::int64_t kClaimSize = 512;
 // can held jobs and those with limits.
 constexpr std::int64_t kHeadSize = 4096;
 
+// Many holds end in steps, a little early. Waking for each would take CPU time from the jobs.
+constexpr std::size_t kManyHolds = 256;
+constexpr int kStepsPerHold = 100;
+
 constexpr auto kRetryThreadStart = std::chrono::milliseconds(200);
 
 }  // namespace
@@ -136,6 +140,12 @@ void Dispatcher::settle(const std::vector<Admitted>& jobs, Applied applied) {
   dispatch();
 }
 
+Strand::Clock::time_point Dispatcher::latest_end_of_hold() const {
+  const auto end = Strand::Clock::now() + settings_.max_hold;
+  const Strand::Clock::duration step = settings_.max_hold / kStepsPerHold;
+  return held_.size() < kManyHolds || step <= Duration::zero() ? end : end - end.time_since_epoch() % step;
+}
+
 bool Dispatcher::drop_hold(Rank rank) {
   if (held_.empty()) return false;
   for_caller_.erase(rank);
@@ -144,7 +154,8 @@ bool Dispatcher::drop_hold(Rank rank) {
 
 void Dispatcher::end_hold(Rank rank) {
   if (!drop_hold(rank)) return;
-  if (rank >= feeds_.horizon() || unheld() > kHeadSize) feeds_.release(head_.extract(rank).mapped());
+  if (rank >= feeds_.horizon() || unheld() > kHeadSize)
+    feeds_.release(head_.extract(rank).mapped(), Haste::soon);
 }
 
 void Dispatcher::act_on_news() {
@@ -307,9 +318,10 @@ void Dispatcher::take_claimed(const std::vector<LivePtr>& jobs, bool are_stale) 
 }
 
 void Dispatcher::shrink_head(std::int64_t unheld_to_keep) {
+  // Without a share, a feed with limits would claim its job again at once. It bounds itself.
+  if (!share_ && unheld() > unheld_to_keep) unheld_to_keep += feeds_.limited_in_memory();
   for (auto last = head_.end(); unheld() > unheld_to_keep && last != head_.begin();) {
     const LivePtr& job = (--last)->second;
-    // Without a share, a feed with limits would claim its job again at once. It bounds itself.
     if (held_.contains(last->first) || (!share_ && job->version->rules.limits.any())) continue;
     feeds_.release(job);
     last = head_.erase(last);

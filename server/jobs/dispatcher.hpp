@@ -89,6 +89,8 @@ class Dispatcher {
   // Does that, and starts nothing more.
   void stop();
 
+  Strand::Clock::time_point latest_end_of_hold() const;  // For one that begins now.
+  bool is_throttling() const { return throttling_; }
   PoolStatus status() const;
 
  private:

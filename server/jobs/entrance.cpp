@@ -3,6 +3,14 @@
 #include "server/jobs/dispatcher.hpp"
 
 namespace weir {
+namespace {
+
+void answer_repeat(Entrance::Applicant& applicant, const Repeat& first) {
+  if (first.body_digest == applicant.envelope().idempotency->body_digest) return applicant.repeat(first);
+  applicant.refuse({Status::unprocessable, "Idempotency-Key: the key was first used with a different body"});
+}
+
+}  // namespace
 
 void Entrance::enter(const ApplicantPtr& applicant) {
   const auto& idempotency = applicant->envelope().idempotency;
@@ -15,12 +23,9 @@ void Entrance::enter(const ApplicantPtr& applicant) {
         const auto* repeat = std::get_if<std::optional<Repeat>>(&found);
         if (!repeat) return turn_away(*applicant, std::get<Problem>(found));
         if (!*repeat) return check_parents(applicant);
-        if ((*repeat)->body_digest != applicant->envelope().idempotency->body_digest) {
-          return turn_away(*applicant, {Status::unprocessable,
-                                        "Idempotency-Key: the key was first used with a different body"});
-        }
-        leave(*applicant);
-        applicant->repeat(**repeat);
+        auto alike = keys_in_use_.extract({applicant->kind(), applicant->envelope().idempotency->key});
+        answer_repeat(*applicant, **repeat);
+        for (const ApplicantPtr& later : alike.mapped()) answer_repeat(*later, **repeat);
       });
 }
 
@@ -58,9 +63,7 @@ void Entrance::turn_away(Applicant& applicant, const Problem& problem) {
 }
 
 void check_backlog(const HandlerEntry& entry, const HandlerVersion& version, std::int64_t jobs) {
-  if (!version.is_configured()) {
-    throw Problem(Status::unprocessable, "handler: " + excerpt(entry.name) + " has just left the config");
-  }
+  version.require_configured(entry.name);
   if (jobs <= version.settings.max_backlog - entry.unstarted()) return;
   version.pool->note_rejection();
   throw Problem(

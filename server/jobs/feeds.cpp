@@ -3,8 +3,10 @@
 namespace weir {
 namespace {
 
-// Of one handler with limits, at most this many jobs wait in memory.
+// At most this many jobs of one handler with limits wait in memory. Beyond the second figure for all of a
+// pool's together, each gets only one.
 constexpr std::int64_t kLimitedInMemory = 256;
+constexpr std::int64_t kAllLimitedInMemory = 2048;
 
 std::optional<Priority> most_urgent_ready(const HandlerEntry& entry) {
   for (std::size_t priority = 0; priority < kReadyStages.size(); ++priority) {
@@ -61,17 +63,19 @@ void Feeds::note_end(HandlerEntry& entry) {
   worth_asking_.insert(&entry);
 }
 
-void Feeds::release(const LivePtr& job) {
+void Feeds::release(const LivePtr& job, Haste haste) {
   const int in_backlog = job->version->rules.limits.any() ? 0 : 1;
   if (in_backlog > 0) lower_horizon(job->rank());
   releasing_ += in_backlog;
   ++job->entry.releasing;
-  ledger_.write(job, after_event(*job->latest, event::Release{}),
-                [this, job, in_backlog](Applied /*applied*/) {
-                  releasing_ -= in_backlog;
-                  --job->entry.releasing;
-                  deliver_({}, false);
-                });
+  ledger_.write(
+      job, after_event(*job->latest, event::Release{}),
+      [this, job, in_backlog](Applied /*applied*/) {
+        releasing_ -= in_backlog;
+        --job->entry.releasing;
+        deliver_({}, false);
+      },
+      haste);
 }
 
 void Feeds::lower_horizon(Rank rank) {
@@ -81,7 +85,7 @@ void Feeds::lower_horizon(Rank rank) {
 
 void Feeds::claim_backlog(std::size_t limit, Rank before) {
   if (is_claiming_) return;
-  Claim claim{.limit = limit, .before = before};
+  Claim claim{.limit = limit, .before = before, .from = horizon_};
   for (const HandlerEntry* entry : unlimited_) {
     if (entry->ready() + entry->releasing > 0) claim.handlers.push_back(entry->name);
   }
@@ -111,16 +115,25 @@ void Feeds::claim_limited(const std::function<std::int64_t(Priority)>& room_for)
     Limited& feed = limited_.at(&entry);
     const std::optional<Priority> priority = most_urgent_ready(entry);
     const std::int64_t limit = priority ? room_for(*priority) : 0;
-    if (priority && !feed.is_claiming) make_way(entry, feed, *priority);
-    if (feed.is_claiming || (priority && limit <= 0)) {
+    if (priority && feed.claiming == 0) make_way(entry, feed, *priority);
+    if (feed.claiming > 0 || (priority && limit <= 0)) {
       ++at;
       continue;
     }
     // If there is no room or permit, one of its jobs will start or end, which is news again.
     at = worth_asking_.erase(at);
-    const std::int64_t room = std::min(limit, kLimitedInMemory - entry.waiting + entry.releasing);
-    if (room > 0 && (feed.has_ended || may_have_a_permit(entry))) claim_limited(entry, feed, room);
+    if (limit <= 0 || feed.awaits_turn || !(feed.has_ended || may_have_a_permit(entry))) continue;
+    const std::int64_t own = entry.waiting - entry.releasing;
+    const std::int64_t spare = std::max(kAllLimitedInMemory - limited_in_memory(), 1 - own);
+    const std::int64_t room = std::min({limit, kLimitedInMemory - own, spare});
+    if (room > 0) claim_limited(entry, feed, room);
   }
+}
+
+std::int64_t Feeds::limited_in_memory() const {
+  std::int64_t jobs = 0;
+  for (const auto& [entry, feed] : limited_) jobs += entry->waiting - entry->releasing + feed.claiming;
+  return jobs;
 }
 
 // A job holds its permit while it waits for a thread, and so must not keep it from a more urgent one.
@@ -134,24 +147,27 @@ void Feeds::make_way(const HandlerEntry& entry, Limited& feed, Priority priority
 }
 
 void Feeds::claim_limited(HandlerEntry& entry, Limited& feed, std::int64_t limit) {
-  feed.is_claiming = true;
+  feed.claiming = std::min(limit, entry.ready() + entry.releasing);
   feed.has_ended = false;
   std::erase_if(feed.delivered, [](const auto& job) { return job.second.expired(); });
   const auto is_current = [this, generation = generation_] { return generation == generation_; };
-  const auto ask_again = [this, is_current, &entry] {
-    if (is_current()) worth_asking_.insert(&entry);
+  const auto ask_again = [this, is_current, &entry, &feed] {
+    if (is_current()) {
+      feed.awaits_turn = false;
+      worth_asking_.insert(&entry);
+    }
     deliver_({}, false);
   };
   ledger_.claim({{entry.name}, static_cast<std::size_t>(limit)},
                 [=, this, &feed](const Result<Ledger::Haul>& result) {
-                  if (is_current()) feed.is_claiming = false;
+                  if (is_current()) feed.claiming = 0;
                   const auto* haul = std::get_if<Ledger::Haul>(&result);
                   if (!haul) return;
                   if (!is_current()) return deliver_(haul->jobs, true);
                   for (const LivePtr& job : haul->jobs) feed.delivered[job->rank()] = job;
                   if (haul->retry_at) {
-                    strand_.cancel(feed.turn);
-                    feed.turn = strand_.at_wall_time(*haul->retry_at, ask_again);
+                    feed.awaits_turn = true;
+                    strand_.at_wall_time(*haul->retry_at, ask_again);
                   }
                   deliver_(haul->jobs, false);
                 });

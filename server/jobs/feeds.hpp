@@ -35,11 +35,14 @@ class Feeds {
   void note_end(HandlerEntry& entry);
 
   // Gives a job that has not started back to the store. It stays in the backlog all the while.
-  void release(const LivePtr& job);
+  void release(const LivePtr& job, Haste haste = Haste::at_once);
 
   Rank horizon() const { return horizon_; }
   std::int64_t backlog() const { return stored_ + releasing_; }
   bool is_claiming() const { return is_claiming_; }
+
+  // The jobs of handlers with limits that wait in memory, or are being claimed. It looks at each handler.
+  std::int64_t limited_in_memory() const;
 
   // Claims up to `limit` of the backlog's jobs that are more urgent than `before`, unless a claim is under
   // way.
@@ -50,10 +53,10 @@ class Feeds {
 
  private:
   struct Limited {
-    bool is_claiming = false;
-    bool has_ended = false;                            // An attempt has, since the last claim.
+    std::int64_t claiming = 0;  // How many jobs the claim under way is expected to bring.
+    bool awaits_turn = false;   // Under a rate. A timer ends the wait.
+    bool has_ended = false;     // An attempt has, since the last claim.
     std::map<Rank, std::weak_ptr<LiveJob>> delivered;  // Those that may still be waiting for a thread.
-    Strand::Timer turn;
   };
 
   void lower_horizon(Rank rank);

@@ -36,10 +36,12 @@ class JobAdmission final : public Entrance::Applicant, public std::enable_shared
     version_ = proposal_.entry->version();
     const Time time = now();
     bring_to_life(job, parts_.store.make_id(time), time, proposal_.delay);
-    is_ready_ = job.state == JobState::queued && !version_->rules.limits.any();
+    is_ready_ = version_->is_ready(job);
     job.claimed = is_ready_ && version_->pool->admit(job.rank());
     ++proposal_.entry->admitted;
-    parts_.ledger.insert(proposal_.job, proposal_.idempotency,
+    // While the pool is slowing its callers down, the reply will be held anyway.
+    const Haste haste = job.claimed && version_->pool->is_throttling() ? Haste::soon : Haste::at_once;
+    parts_.ledger.insert(proposal_.job, proposal_.idempotency, haste,
                          [self = shared_from_this()](Applied applied) { self->on_commit(applied); });
   }
 
@@ -61,7 +63,7 @@ class JobAdmission final : public Entrance::Applicant, public std::enable_shared
 
   void hold(JobId id, Rank rank) {
     Dispatcher& pool = *version_->pool;
-    const auto until = std::max(patience_.until, Strand::Clock::now() + pool.settings().max_hold);
+    const auto until = std::max(patience_.until, pool.latest_end_of_hold());
     parts_.waiters.add(id.key, Waiters::Until::hold_ends, {until, patience_.client_gone},
                        [self = shared_from_this(), id, rank, &pool](const JobPtr& job) {
                          pool.end_hold(rank);
@@ -77,7 +79,7 @@ class JobAdmission final : public Entrance::Applicant, public std::enable_shared
   const Patience patience_;
   Callback<JobPtr> done_;
   VersionPtr version_;
-  bool is_ready_ = false;  // It waits for no time, parent or limit.
+  bool is_ready_ = false;
 };
 
 }  // namespace

@@ -65,8 +65,9 @@ void Ledger::apply(Change change, IfDown if_down, Then then) {
   });
 }
 
-void Ledger::insert(const JobPtr& job, std::shared_ptr<const IdempotencyKey> idempotency, Done done) {
-  apply({Change::Kind::insert, job, {}, std::move(idempotency)}, IfDown::refuse,
+void Ledger::insert(const JobPtr& job, std::shared_ptr<const IdempotencyKey> idempotency, Haste haste,
+                    Done done) {
+  apply({Change::Kind::insert, job, {}, std::move(idempotency), haste}, IfDown::refuse,
         [this, job, done = std::move(done)](Applied applied) {
           if (applied == Applied::committed && job->claimed) adopt(job);
           done(applied);
@@ -104,8 +105,8 @@ void Ledger::show_start(LiveJob& live, JobPtr running) {
   live.latest = std::move(running);
 }
 
-void Ledger::write(const LivePtr& live, JobPtr after, Done done) {
-  Change change{Change::Kind::update, after, std::exchange(live->written, Guard::of(*after))};
+void Ledger::write(const LivePtr& live, JobPtr after, Done done, Haste haste) {
+  Change change{Change::Kind::update, after, std::exchange(live->written, Guard::of(*after)), nullptr, haste};
   live->latest = after;
   apply(std::move(change), IfDown::wait,
         [this, live, after = std::move(after), done = std::move(done)](Applied applied) {

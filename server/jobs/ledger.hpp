@@ -36,7 +36,7 @@ class Ledger {
   bool is_idle() const { return live_.empty() && writes_under_way_ == 0; }
 
   // Stores a new job. If it is claimed, it is live by the time `done` runs.
-  void insert(const JobPtr& job, std::shared_ptr<const IdempotencyKey> idempotency, Done done);
+  void insert(const JobPtr& job, std::shared_ptr<const IdempotencyKey> idempotency, Haste haste, Done done);
 
   // The same for a step of a batch.
   void insert(BatchStep step, Done done);
@@ -49,7 +49,7 @@ class Ledger {
 
   // Stores a live job's next state. Once that state is committed and is not a live one, the job leaves
   // memory.
-  void write(const LivePtr& live, JobPtr after, Done done = nullptr);
+  void write(const LivePtr& live, JobPtr after, Done done = nullptr, Haste haste = Haste::at_once);
 
   // These change a job that is only stored, if it is still as `before` has it.
   void update(const JobPtr& before, const JobPtr& after, Done done = nullptr);

@@ -60,7 +60,9 @@ struct LiveJob {
   HandlerEntry& entry;
   const VersionPtr version;
   const std::shared_ptr<Time> next_turn;  // Under a rate, the jobs of one claim share it.
-  const bool gated;  // The worker waits at the gate until the start is on disk and the payload is loaded.
+  // The worker waits at the gate until the start is on disk and the payload is loaded. It may set this until
+  // it reports the start.
+  bool gated;
   std::stop_source stop;
   Outbox outbox;
   SharedText payload;  // The strand sets it before it opens the gate, and the worker reads it after.

@@ -14,7 +14,7 @@ void Membership::run(std::function<void()> on_first_pulse) {
   parts_.strand.after(kPulseEvery, [this] { run(); });
   watch_lease();
   if (std::exchange(is_pulsing_, true)) return;
-  parts_.store.pulse(parts_.waiters.keys_awaited_elsewhere(),
+  parts_.store.pulse(parts_.waiters.next_keys_awaited_elsewhere(),
                      [this, on_first_pulse = std::move(on_first_pulse)](const Result<Pulse>& result) {
                        is_pulsing_ = false;
                        if (const auto* pulse = std::get_if<Pulse>(&result)) take(*pulse);

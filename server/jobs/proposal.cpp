@@ -27,8 +27,7 @@ Proposal propose(const Catalog& catalog, Submission submission, std::string_view
 
 void check_submission(const Catalog& catalog, const HandlerVersion& version, const Submission& submission) {
   const auto refuse = [](const std::string& detail) { throw Problem(Status::unprocessable, detail); };
-  if (!version.is_configured())
-    refuse("handler: " + excerpt(submission.handler) + " has just left the config");
+  version.require_configured(submission.handler);
   const config::Handler& settings = version.settings;
   if (submission.timeout > settings.timeout)
     refuse("timeout: longer than the handler's " + format_duration(settings.timeout));

@@ -41,18 +41,21 @@ void Runner::on_start(const LivePtr& live, RanBy ran_by, Time time) {
   }
   // A rate goes by the start that was stored last, so its starts are stored in their order.
   if (live->has_ended && !live->next_turn) return;
+  // Under these limits, the store goes by this start to let the next job through.
+  const HardLimits& limits = live->version->rules.limits;
+  if (limits.per_key || limits.start_gap) return store_start(live, Haste::at_once);
   if (starts_to_store_.empty()) strand_.after(kGatherStartsFor, [this] { store_starts(); });
   starts_to_store_.push_back(live);
-  // The store goes by this start to let the next job through.
-  if (live->version->rules.limits.any()) store_starts();
+}
+
+void Runner::store_start(const LivePtr& live, Haste haste) {
+  if (live->latest->state != JobState::running) return;
+  if (live->written.stage == Stage::claimed) ledger_.write(live, live->latest, nullptr, haste);
+  start_timeout(live, now() - live->latest->attempts.back().started_at);
 }
 
 void Runner::store_starts() {
-  for (const LivePtr& live : std::exchange(starts_to_store_, {})) {
-    if (live->latest->state != JobState::running) continue;
-    if (live->written.stage == Stage::claimed) ledger_.write(live, live->latest);
-    start_timeout(live, now() - live->latest->attempts.back().started_at);
-  }
+  for (const LivePtr& live : std::exchange(starts_to_store_, {})) store_start(live, Haste::soon);
 }
 
 void Runner::after_storing_starts(std::function<void()> done) {
@@ -88,7 +91,10 @@ void Runner::on_end(const LivePtr& live, Outcome outcome, Time time) {
   store_output(live);
   JobPtr job = live->latest;
   if (const auto fraction = live->outbox.take_progress()) job = after_event(*job, event::Progress{*fraction});
-  ledger_.write(live, after_event(*job, event_for(*live, std::move(outcome)), time));
+  job = after_event(*job, event_for(*live, std::move(outcome)), time);
+  const std::size_t bytes = job->result ? job->result->size() : 0;
+  unstored_result_bytes_ += bytes;
+  ledger_.write(live, job, [this, bytes](Applied /*applied*/) { unstored_result_bytes_ -= bytes; });
 }
 
 void Runner::on_report(const LivePtr& live, Outbox::Urgency urgency) {

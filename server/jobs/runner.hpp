@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <random>
 
 #include "server/jobs/waiters.hpp"
@@ -21,14 +22,19 @@ class Runner {
   // The job's outbox has something to store. This one is safe from any thread.
   void on_report(const LivePtr& live, Outbox::Urgency urgency);
 
-  // Safe from any thread.
+  // These two are safe from any thread.
   bool holds_lease() const { return store_.holds_lease(); }
+  // Results are coming faster than the store takes them.
+  bool is_store_behind() const { return unstored_result_bytes_ > kMostUnstoredResultBytes; }
 
   // Asks the handler to stop. The first reason stands.
   static void stop(LiveJob& live, LiveJob::StopReason reason);
 
  private:
+  static constexpr std::size_t kMostUnstoredResultBytes = std::size_t{32} << 20U;
+
   void let_through(const LivePtr& live, Applied start);
+  void store_start(const LivePtr& live, Haste haste);
   void store_starts();
   void start_timeout(const LivePtr& live, Duration used = {});
   void store_output(const LivePtr& live);
@@ -40,6 +46,7 @@ class Runner {
   Ledger& ledger_;
   Waiters& waiters_;
   std::vector<LivePtr> starts_to_store_;
+  std::atomic<std::size_t> unstored_result_bytes_ = 0;
   std::minstd_rand random_{std::random_device()()};
 };
 

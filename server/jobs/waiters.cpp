@@ -3,8 +3,10 @@
 namespace weir {
 namespace {
 
-// Output that another node stores, or that comes between a read and the wait, wakes nobody.
+// What another node does wakes nobody, so it is looked for. These bound the cost, however many wait.
 constexpr auto kLookForOutputEvery = std::chrono::milliseconds(200);
+constexpr auto kBetweenLooksForOutput = std::chrono::milliseconds(1);
+constexpr std::size_t kKeysPerLook = 250;
 
 }  // namespace
 
@@ -51,6 +53,10 @@ void Waiters::follow_batch(JobId id, const Patience& patience, Callback<BatchVie
 
 void Waiters::follow_output(JobId id, const OutputPlace& place, const Patience& patience,
                             Callback<OutputPage> done) {
+  // Hears of the output that comes too late for the read.
+  const auto is_outdated = std::make_shared<bool>(false);
+  const Handle watch = add(id.key, Until::more_output, {Strand::Clock::time_point::max()},
+                           [is_outdated](const JobPtr& /*job*/) { *is_outdated = true; });
   const auto look = [=, this](OutputPage page, const Callback<OutputPage>& answer) {
     if (!page.job) return answer(no_such_job());
     const auto time = Strand::Clock::now();
@@ -59,19 +65,30 @@ void Waiters::follow_output(JobId id, const OutputPlace& place, const Patience& 
     if (patience.client_gone.stop_requested() || !is_worth_waiting_for(id.key)) {
       return answer(Problem(Status::unavailable, "stopped following the output before its end"));
     }
-    add(id.key, Until::more_output, {time + kLookForOutputEvery, patience.client_gone},
-        [=, this](const JobPtr& /*job*/) { follow_output(id, place, patience, answer); });
+    const auto look_again = [=, this](const JobPtr& /*job*/) { follow_output(id, place, patience, answer); };
+    if (*is_outdated) return look_again(nullptr);
+    Patience next = patience;
+    if (store_.is_shared() && !ledger_.find(id)) {
+      next.until = time + std::max<Duration>(kLookForOutputEvery, kBetweenLooksForOutput * waiters_.size());
+    }
+    add(id.key, Until::more_output, next, look_again);
   };
-  store_.read_output(id, place, and_then<OutputPage>(std::move(done), look));
+  store_.read_output(
+      id, place, [this, watch, then = and_then<OutputPage>(std::move(done), look)](Result<OutputPage> page) {
+        then(std::move(page));
+        end(watch);
+      });
 }
 
-std::vector<std::int64_t> Waiters::keys_awaited_elsewhere() const {
+std::vector<std::int64_t> Waiters::next_keys_awaited_elsewhere() {
   std::vector<std::int64_t> keys;
-  for (const auto& [handle, waiter] : waiters_) {
-    const std::int64_t key = handle.first;
-    if (waiter.until == Until::finished && (keys.empty() || keys.back() != key) && !ledger_.find(key))
+  auto at = waiters_.lower_bound({look_from_, 0});
+  for (; at != waiters_.end() && keys.size() < kKeysPerLook; ++at) {
+    const std::int64_t key = at->first.first;
+    if (at->second.until == Until::finished && (keys.empty() || keys.back() != key) && !ledger_.find(key))
       keys.push_back(key);
   }
+  look_from_ = at == waiters_.end() ? 0 : keys.back() + 1;
   return keys;
 }
 

@@ -44,8 +44,8 @@ class Waiters {
 
   void wake(std::int64_t key, Until until, const JobPtr& job = nullptr);
 
-  // Those whose finish this node would not hear of by itself.
-  std::vector<std::int64_t> keys_awaited_elsewhere() const;
+  // Those whose finish this node would not hear of by itself. If they are many, each call gives the next few.
+  std::vector<std::int64_t> next_keys_awaited_elsewhere();
 
   // From now on only a running job is worth waiting for, since no other will start.
   void drain();
@@ -66,6 +66,7 @@ class Waiters {
   Ledger& ledger_;
   std::map<Handle, Waiter> waiters_;
   std::uint64_t added_ = 0;
+  std::int64_t look_from_ = 0;
   bool draining_ = false;
 };
 

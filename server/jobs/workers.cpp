@@ -1,5 +1,8 @@
 #include "server/jobs/workers.hpp"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <thread>
@@ -31,6 +34,15 @@ PoolOptions options_for(const config::Pool& settings) {
           .work_stealing = settings.work_stealing,
           .name = settings.name,
           .on_event = [pool = settings.name](const PoolEvent& event) { log_event(pool, event); }};
+}
+
+// So that the server answers promptly however many jobs want the CPUs. On Linux each thread has a nice value
+// of its own, which passes to the processes that it starts.
+void give_way_to_the_server() {
+  constexpr int kNicerBy = 5;
+  thread_local bool has_given_way = false;
+  if (std::exchange(has_given_way, true)) return;
+  ::setpriority(PRIO_PROCESS, ::gettid(), ::getpriority(PRIO_PROCESS, ::getpid()) + kNicerBy);
 }
 
 void add_threads(PoolStatus& status, const PoolStats& stats) {
@@ -201,12 +213,15 @@ void Workers::run_ticket(const ThreadPool* from) {
   if (ready_.empty()) return;
   const LivePtr job = std::move(ready_.extract(ready_.begin()).mapped());
   const Time turn = job->take_turn();
+  // Its start is stored after the results that are waiting, which so cannot pile up.
+  if (runner_.is_store_behind()) job->gated = true;
   report(std::move(lock), {job, RanBy::worker, turn});
   if (job->next_turn) std::this_thread::sleep_for(std::min<Duration>(turn - now(), kFarthestTurn));
   run(job, RanBy::worker);
 }
 
 void Workers::run(const LivePtr& job, RanBy ran_by) {
+  give_way_to_the_server();
   OutboxReporter reporter(job, runner_);
   Outcome outcome = attempt(*job, runner_, reporter);
   Report end{job, ran_by, now(), std::move(outcome)};

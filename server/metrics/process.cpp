@@ -1,6 +1,7 @@
 #include "server/metrics/process.hpp"
 
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <filesystem>
@@ -35,8 +36,13 @@ void sample_descriptors(const Sampler& sample) {
   rlimit limit{};
   ::getrlimit(RLIMIT_NOFILE, &limit);
   sample(kMaxOpen, {}, static_cast<double>(limit.rlim_cur));
+  // Since Linux 6.2 the folder's size is the count. Listing it takes milliseconds for each thousand.
+  constexpr const char* kFolder = "/proc/self/fd";
+  if (struct stat status{}; ::stat(kFolder, &status) == 0 && status.st_size > 0) {
+    return sample(kOpen, {}, static_cast<double>(status.st_size));
+  }
   std::error_code error;
-  const std::filesystem::directory_iterator descriptors("/proc/self/fd", error);
+  const std::filesystem::directory_iterator descriptors(kFolder, error);
   if (!error) sample(kOpen, {}, static_cast<double>(std::distance(descriptors, {})));
 }
 

@@ -10,10 +10,7 @@ void make_room(std::vector<Attempt>& attempts) {
   if (attempts.size() >= kAttemptsKept) attempts.erase(attempts.begin());
   if (attempts.size() < kAttemptsKeptWhole) return;
   auto& error = attempts[attempts.size() - kAttemptsKeptWhole].error;
-  if (!error || error->message.size() <= kShortenedMessage) return;
-  std::size_t end = kShortenedMessage - 3;
-  while (end > 0 && (error->message[end] & 0xC0) == 0x80) --end;  // Not inside a UTF-8 character.
-  error->message.replace(end, std::string::npos, "...");
+  if (error) shorten(error->message, kShortenedMessage);
 }
 
 // Each call changes the job and returns true, or returns false if the state does not allow the event.
@@ -95,7 +92,7 @@ class Transition {
   }
 
   bool operator()(const event::Cancel& /*cancel*/) {
-    if (is_final(job_.state)) return false;
+    if (!may_cancel(job_.state)) return false;
     if (job_.state != JobState::running) return finish(JobState::cancelled);
     job_.cancel_requested = true;
     return true;
@@ -106,7 +103,7 @@ class Transition {
   }
 
   bool operator()(const event::Retry& /*retry*/) {
-    if (job_.state != JobState::failed && job_.state != JobState::cancelled) return false;
+    if (!may_retry(job_.state)) return false;
     job_.cancel_requested = false;
     job_.counted_attempts = 0;
     job_.crashes = 0;

@@ -94,6 +94,9 @@ using Event = std::variant<event::Due, event::ParentsSucceeded, event::ParentFai
                            event::Start, event::Progress, event::Succeed, event::Fail, event::Interrupt,
                            event::Postpone, event::Cancel, event::Abort, event::Retry>;
 
+inline bool may_cancel(JobState state) { return !is_final(state); }
+inline bool may_retry(JobState state) { return state == JobState::failed || state == JobState::cancelled; }
+
 // Gives a new job its first state. It was created at `job.created_at`.
 void begin_life(Job& job);
 

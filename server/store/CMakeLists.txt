@@ -5,7 +5,8 @@ find_package(SQLite3 REQUIRED)
 weir_add_library(store
   SOURCES
     store.cpp
-    sql/batches.cpp sql/database.cpp sql/dependencies.cpp sql/handler_rules.cpp sql/id_maker.cpp sql/job_codec.cpp
+    sql/batches.cpp sql/claims.cpp sql/database.cpp sql/deferred_work.cpp sql/dependencies.cpp
+    sql/handler_rules.cpp sql/id_maker.cpp sql/job_codec.cpp
     sql/job_reads.cpp sql/job_rows.cpp sql/limits.cpp sql/output.cpp sql/pruning.cpp sql/readers.cpp sql/recovery.cpp
     sql/schedules.cpp sql/schema.cpp sql/sql_store.cpp sql/transaction.cpp sql/writer.cpp
     sqlite/connection.cpp sqlite/folder.cpp sqlite/folder_backend.cpp sqlite/format.cpp sqlite/gathering_vfs.cpp

@@ -32,6 +32,9 @@ struct IdempotencyKey {
   std::string body_digest;
 };
 
+// A change that nobody is waiting for may stay a few milliseconds for another's commit, and so save a sync.
+enum class Haste { at_once, soon };
+
 struct Change {
   enum class Kind { insert, update, remove };
 
@@ -39,6 +42,7 @@ struct Change {
   JobPtr job;      // An update never changes the payload, which need not be loaded.
   Guard expected;  // For an update or a removal.
   std::shared_ptr<const IdempotencyKey> idempotency;  // For an insert. A key that is taken is a conflict.
+  Haste haste = Haste::at_once;
 };
 
 enum class Applied { committed, conflict, unavailable };
@@ -53,6 +57,8 @@ struct Claim {
   std::size_t limit = 0;
   Rank before = kLastRank;
   std::size_t payload_budget = 0;  // Jobs past this many bytes come without their payloads.
+  // No ready job is more urgent than this. It spares PostgreSQL the index entries of jobs that have left.
+  Rank from{Priority::high, 0};
 };
 
 struct Claimed {

@@ -33,7 +33,7 @@ def test_one_wave_grows_the_pool_overloads_it_and_lets_it_shrink(start_weir):
 
 
 def test_at_full_length_the_workers_retire_within_a_minute():
-    """The shares and levels of the phases are those that tests/client/load_test.cpp checks."""
+    """The shares and levels of the phases are those that tests/server/cli/load_test.cpp checks."""
     flags = demo_flags()
     rate, period = float(flags["--rate"]), seconds(flags["--period"])
     capacity = IMAGE_POOL["max_pool_size"] * 1000 / json.loads(flags["--payload"])["ms"]

@@ -58,3 +58,10 @@ def test_a_command_gets_the_job_and_inherits_nothing_else(weir):
         "MODE": "fast", "WEIR_JOB_ID": job["id"], "WEIR_ATTEMPT": "1", "TRACEPARENT": trace}
     assert client.run("descriptors")["result"].split() == ["0", "1", "2", "3"]  # The last is the folder.
     assert [int(mask, 16) for mask in client.run("signals")["result"].split()[1::2]] == [0, 0]
+
+
+def test_a_command_gives_way_to_the_server(weir):
+    server = weir(table("handlers.h", command=["nice"]), wrapper=["nice", "-n", "2"])
+    own = psutil.Process(server.pid).nice()
+    assert own == min(psutil.Process().nice() + 2, 19)
+    assert int(server.client.run("h")["result"]) == min(own + 5, 19)

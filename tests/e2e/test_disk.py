@@ -1,6 +1,8 @@
 """A disk that is full, slow or failing."""
 
 import concurrent.futures
+import sys
+import time
 
 import psutil
 import pytest
@@ -200,3 +202,29 @@ def test_j1_jobs_acknowledged_after_a_failed_sync_and_a_restart_survive_a_power_
     server.kill()
     disk.lose_power()
     assert ids([before, after]) <= ids(server.start().client.jobs())
+
+
+def test_j7_results_do_not_pile_up_behind_a_slow_disk(weir, gate, faults):
+    program = """
+import sys
+with open(3, "w", buffering=1) as replies:
+    for line in sys.stdin:
+        print('{"result":"%s"}' % ("x" * 1_000_000), file=replies)
+"""
+    server = weir(one_thread() + gate.handler(idempotent=True)
+                  + table("handlers.large", worker=[sys.executable, "-c", program], idempotent=True),
+                  env=faults.env)
+    start_one(server, gate)
+    batch = server.client.accept_batch([{"handler": "large"}] * 100)
+    faults.on("stall_sync")
+    gate.release()
+
+    def ended():
+        return server.metrics().value("weir_job_run_seconds_count", handler="large")
+
+    wait_until(lambda: ended() >= 33, "32 MiB of results")
+    # Without a bound, many more would end in this time.
+    time.sleep(0.5)
+    assert ended() < 50
+    faults.off("stall_sync")
+    assert server.client.finished_batch(batch)["counts"]["succeeded"] == 100

@@ -6,7 +6,7 @@ import signal
 import pytest
 from faults.jobs import ending, one_thread
 from flows import counts, microseconds, most_at_once, start_nodes, states
-from harness import run_weir, table
+from harness import run_weir, table, wait_until
 
 ROOMY = table("pools.default", core_pool_size=8, max_pool_size=8)
 LIMITS = [{"concurrency": 1}, {"concurrency_per_key": 1}, {"rate": "1/h"}]
@@ -202,3 +202,25 @@ def test_a_limit_that_makes_no_sense_is_a_config_error(tmp_path, key, value):
     (tmp_path / "weir.toml").write_text(table("handlers.echo", **{key: value}))
     result = run_weir("check", "--config", tmp_path / "weir.toml")
     assert result.returncode == 2 and f"weir.toml:3: handlers.echo.{key}: " in result.stderr
+
+
+@pytest.mark.store("sqlite")
+def test_a_backlog_beside_many_handlers_with_limits_leaves_a_busy_pool_s_store_at_rest(weir, gate):
+    names = [f"keyed{number}" for number in range(24)]
+    server = weir(one_thread() + gate.handler() + "".join(
+        table(f"handlers.{name}", command=["true"], concurrency_per_key=1) for name in names))
+    client = server.connect(validate=False)
+    client.accept("gate", "a")
+    gate.wait_started("a")
+    client.accept_batch([{"handler": "echo"}] * 1000)
+    client.accept_batch([{"handler": name, "key": str(key)} for name in names for key in range(256)])
+
+    def is_at_rest():
+        """Each of these waits for the writer, and writes nothing."""
+        before = server.metrics().value("weir_store_commit_seconds_count")
+        for _ in range(10):
+            client.get("/v1/jobs", limit=1).expect(200)
+        return server.metrics().value("weir_store_commit_seconds_count") == before
+
+    wait_until(is_at_rest, "the store to come to rest")
+    gate.release("a")

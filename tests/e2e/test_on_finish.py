@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from flows import peak_memory
 from harness import run_weir, table, wait_until
 
 # Its pool is apart, so that callbacks run while a test keeps the default pool busy.
@@ -147,3 +148,16 @@ def test_a_cycle_or_an_unknown_handler_is_refused(tmp_path, links, shown):
                               for name, to in links.items()))
     check = run_weir("check", "--config", config)
     assert check.returncode == 2 and "on_finish" in check.stderr and shown in check.stderr
+
+
+def test_j7_the_callbacks_of_many_large_jobs_are_not_all_in_memory_at_once(weir):
+    server = weir(CALLBACK + table("handlers.echo", on_finish="callback"))
+    client = server.connect(validate=False)
+    client.post("/v1/pools/callbacks/pause").expect(200)
+    parent = client.accept("sleep", {"ms": 0}, delay="1h")
+    for _ in range(100):
+        client.accept("echo", "x" * 1_000_000, depends_on=[parent["id"]])
+    before = peak_memory(server)
+    client.cancel(parent).expect(200)
+    assert len(client.jobs(handler="callback")) == 100
+    assert peak_memory(server) - before < 50e6

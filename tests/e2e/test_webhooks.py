@@ -10,6 +10,7 @@ import time
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
+import psutil
 import pytest
 from harness import PATIENCE, table
 
@@ -171,3 +172,16 @@ def test_no_secret_reaches_a_log_an_error_or_the_list_of_handlers(weir, endpoint
     assert server.stop() == 0
     assert hook.requests[0].headers["Authorization"] == "Basic " + base64.b64encode(b"user:hunter2").decode()
     assert "hunter2" not in shown + server.log.text
+
+
+@pytest.mark.store("sqlite")
+def test_many_handlers_keep_only_the_latest_connections(weir, endpoint):
+    hook = endpoint()
+    server = weir("".join(table(f"handlers.h{number}", url=hook.url) for number in range(300)))
+    client = server.connect(validate=False)
+    for number in [*range(300), 299, 0]:
+        assert client.run(f"h{number}")["state"] == "succeeded"
+    to_hook = [each for each in psutil.Process(server.pid).connections()
+               if each.raddr and each.raddr.port == hook.server_port]
+    assert len(to_hook) == 256
+    assert hook.requests[300].peer == hook.requests[299].peer

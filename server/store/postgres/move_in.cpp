@@ -3,6 +3,7 @@
 #include "server/store/postgres/format.hpp"
 #include "server/store/postgres/postgres_store.hpp"
 #include "server/store/postgres/url.hpp"
+#include "server/store/sql/job_rows.hpp"
 #include "server/store/sql/sql_store.hpp"
 #include "server/store/sqlite/folder.hpp"
 #include "server/store/sqlite/format.hpp"
@@ -53,11 +54,8 @@ std::int64_t copy_store(sql::Database& source, Connection& target, std::deque<sq
     copy_table(source, target, tables.emplace_back(sql::Bulk{name, {}, columns}), types);
   }
   target.execute("DELETE FROM counts");
-  target
-      .query(R"(INSERT INTO counts SELECT 0, handler, stage, count(*) FROM jobs
-                WHERE stage NOT IN (?, ?, ?) GROUP BY 2, 3)")
-      .bind(Stage::succeeded, Stage::failed, Stage::cancelled)
-      .run();
+  target.execute("INSERT INTO counts SELECT 0, handler, stage, count(*) FROM jobs WHERE NOT " +
+                 sql::kIsFinished + " GROUP BY 2, 3");
   // The folder's server becomes a node that has left, so the first one to start settles what it had in hand.
   target.execute(R"(
     INSERT INTO nodes OVERRIDING SYSTEM VALUE VALUES (1, -1, 'moved in', 0, '-infinity', 0) ON CONFLICT DO NOTHING;

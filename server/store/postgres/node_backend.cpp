@@ -194,6 +194,8 @@ void NodeBackend::maintain(std::size_t /*bytes_written*/, bool /*writes_are_wait
   if (health_ != Health::good || Clock::now() < next_measurement_) return;
   next_measurement_ = Clock::now() + kMeasureEvery;
   stored_bytes_.set(used_bytes());
+  // Every pulse reads all the counts.
+  database_.query("DELETE FROM counts WHERE slot = ? AND jobs = 0").bind(slot_).run();
 }
 
 std::int64_t NodeBackend::used_bytes() {

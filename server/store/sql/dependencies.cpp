@@ -1,10 +1,12 @@
 #include "server/store/sql/dependencies.hpp"
 
+#include <algorithm>
+
 namespace weir::sql {
 namespace {
 
-// A step for one parent costs about as much as telling this many children.
-constexpr std::size_t kCostOfAParent = 3;
+// What a parent costs beyond its children, in children.
+constexpr std::size_t kCostOfAParent = 1;
 
 // Nothing if the parent has succeeded or still may.
 std::optional<event::ParentFailed> failure_of(JobId parent, std::optional<std::int64_t> stage) {
@@ -31,21 +33,41 @@ struct FinishedParent {
   JobId id;
   std::optional<std::int64_t> stage;
   std::int64_t told_until = 0;
+  // Of those still to be told.
+  std::optional<std::int64_t> first_child;
+  bool has_second_child = false;
 };
 
 std::vector<FinishedParent> oldest_finished_parents(Database& database, std::size_t limit) {
-  Query row = database.query(R"(SELECT parent, secret, stage, told_until FROM finished_parents
-                                LEFT JOIN jobs ON key = parent ORDER BY parent LIMIT ?)");
+  static const std::string kChild = R"((SELECT child FROM dependencies
+    WHERE dependencies.parent {|+ 0} = finished.parent AND child {|+ 0} > told_until ORDER BY child {|+ 0} LIMIT 1)";
+  static const std::string kSql =
+      "SELECT parent, secret, stage, told_until, " + kChild + "), " + kChild +
+      " OFFSET 1) FROM finished_parents AS finished LEFT JOIN jobs ON key = parent ORDER BY parent LIMIT ?";
+  Query row = database.query(kSql.c_str());
   std::vector<FinishedParent> parents;
-  for (row.bind(limit); row.step();) parents.push_back({row.id(), row.optional_integer(), row.integer()});
+  for (row.bind(limit); row.step();) {
+    parents.push_back({row.id(), row.optional_integer(), row.integer(), row.optional_integer(),
+                       row.optional_integer().has_value()});
+  }
   return parents;
+}
+
+// The parents in a chain or a fan-in need no statement of their own.
+Keys next_children(Database& database, const FinishedParent& parent, std::size_t limit) {
+  if (!parent.has_second_child) return parent.first_child ? Keys{*parent.first_child} : Keys();
+  return database
+      .query(R"(SELECT child FROM dependencies WHERE parent {|+ 0} = ? AND child {|+ 0} > ?
+                ORDER BY child {|+ 0} LIMIT ?)")
+      .bind(parent.id.key, parent.told_until, limit)
+      .keys();
 }
 
 void free_those_without_unmet_parents(Transaction& transaction, const Keys& children) {
   const Keys free = transaction.database
                         .query(R"(SELECT value FROM EACH(?) AS children WHERE NOT EXISTS (
                                     SELECT 1 FROM dependencies {INDEXED BY dependencies_unmet|}
-                                    WHERE child = children.value AND met = 0))")
+                                    WHERE {|0 +} child = children.value AND met = 0))")
                         .bind(children)
                         .keys();
   apply_event(transaction, free, event::ParentsSucceeded{});
@@ -85,16 +107,15 @@ void check_parents(Transaction& transaction, const std::vector<JobPtr>& children
 void let_parents_go(Database& database, const Keys& children) {
   if (children.empty()) return;
   // They were kept past their time, so any earlier time will do.
-  database
-      .query(R"(UPDATE jobs SET prunable_at = created_at
-                WHERE key IN (SELECT parent FROM dependencies WHERE child IN EACH(?))
-                  AND prunable_at IS NULL AND stage + 0 IN (?, ?, ?))")
-      .bind(children, Stage::succeeded, Stage::failed, Stage::cancelled)
-      .run();
+  static const std::string kSql = R"(UPDATE jobs SET prunable_at = created_at
+    WHERE key IN (SELECT parent FROM dependencies WHERE child IN EACH(?)) AND prunable_at IS NULL AND )" +
+                                  kIsFinished;
+  database.query(kSql.c_str()).bind(children).run();
 }
 
 bool note_finished_parents(Database& database, const std::vector<JobPtr>& finished) {
-  if (database.integer("SELECT min(child) FROM dependencies") == 0) return false;
+  const bool has_a_child = std::ranges::any_of(finished, [](const JobPtr& job) { return job->has_parents; });
+  if (!has_a_child && database.integer("SELECT min(child) FROM dependencies") == 0) return false;
   Keys all;
   Keys children;
   for (const JobPtr& job : finished) {
@@ -104,7 +125,8 @@ bool note_finished_parents(Database& database, const std::vector<JobPtr>& finish
   let_parents_go(database, children);
   return database
              .query(R"(INSERT INTO finished_parents SELECT DISTINCT value, 0 FROM EACH(?) AS finished
-                       WHERE EXISTS (SELECT 1 FROM dependencies WHERE parent = finished.value)
+                       WHERE (SELECT 1 FROM dependencies WHERE parent {|+ 0} = finished.value
+                              ORDER BY child {|+ 0} LIMIT 1) = 1
                        ON CONFLICT (parent) DO UPDATE SET told_until = 0)")
              .bind(all)
              .run() > 0;
@@ -113,17 +135,16 @@ bool note_finished_parents(Database& database, const std::vector<JobPtr>& finish
 // The parents share statements where they can, since each is a round trip to PostgreSQL.
 bool tell_children(Transaction& transaction, std::size_t& budget) {
   Database& database = transaction.database;
-  const auto parents = oldest_finished_parents(database, 1 + budget / kCostOfAParent);
+  const std::size_t limit = 1 + budget / (1 + kCostOfAParent);
+  const auto parents = oldest_finished_parents(database, limit);
   if (parents.empty()) return false;
   Keys told;
   Keys met_for_all_children;
   std::set<std::int64_t> maybe_free;
-  for (const auto& [parent, stage, told_until] : parents) {
+  for (const FinishedParent& finished : parents) {
     if (budget == 0) break;
-    const Keys children =
-        database.query("SELECT child FROM dependencies WHERE parent = ? AND child > ? ORDER BY child LIMIT ?")
-            .bind(parent.key, told_until, budget)
-            .keys();
+    const JobId parent = finished.id;
+    const Keys children = next_children(database, finished, budget);
     const bool are_the_last = children.size() < budget;
     budget -= std::min(budget, children.size() + kCostOfAParent);
     if (are_the_last) {
@@ -134,11 +155,11 @@ bool tell_children(Transaction& transaction, std::size_t& budget) {
           .run();
     }
 
-    if (const auto failure = failure_of(parent, stage)) {
+    if (const auto failure = failure_of(parent, finished.stage)) {
       apply_event(transaction, children, *failure);
-    } else if (static_cast<Stage>(*stage) == Stage::succeeded) {
+    } else if (finished.stage == static_cast<std::int64_t>(Stage::succeeded)) {
       maybe_free.insert(children.begin(), children.end());
-      if (are_the_last && told_until == 0) {
+      if (are_the_last && finished.told_until == 0) {
         met_for_all_children.push_back(parent.key);
       } else {
         database.query("UPDATE dependencies SET met = 1 WHERE parent = ? AND child IN EACH(?)")
@@ -148,10 +169,13 @@ bool tell_children(Transaction& transaction, std::size_t& budget) {
     }
   }
   database.query("DELETE FROM finished_parents WHERE parent IN EACH(?)").bind(told).run();
-  if (maybe_free.empty()) return true;
-  database.query("UPDATE dependencies SET met = 1 WHERE parent IN EACH(?)").bind(met_for_all_children).run();
-  free_those_without_unmet_parents(transaction, {maybe_free.begin(), maybe_free.end()});
-  return true;
+  if (!maybe_free.empty()) {
+    database.query("UPDATE dependencies SET met = 1 WHERE parent {|+ 0} IN EACH(?)")
+        .bind(met_for_all_children)
+        .run();
+    free_those_without_unmet_parents(transaction, {maybe_free.begin(), maybe_free.end()});
+  }
+  return told.size() < parents.size() || parents.size() == limit;
 }
 
 }  // namespace weir::sql

@@ -69,7 +69,9 @@ std::string merge_ranges_in_postgres(const ListQuery& query) {
 std::string list_sql(const ListQuery& query) {
   const JobFilter& filter = query.filter;
   const std::string order = query.oldest_first ? " ORDER BY key LIMIT ?3" : " ORDER BY key DESC LIMIT ?3";
-  if (!filter.state && !filter.handler && !filter.pool && !filter.limit_key && query.states.all()) {
+  // A batch's keys lie together, so all of its pages come to one pass over them.
+  if (!filter.state && !filter.handler && !filter.pool && !filter.limit_key &&
+      (query.states.all() || filter.batch)) {
     return "SELECT key FROM jobs WHERE " + other_tests(filter, "key") +
            " AND ?6 IS NULL AND {+stage|stage + 0} IN EACH(?8)" + order;
   }

@@ -13,6 +13,10 @@ constexpr std::string_view kCurrentPool =
     "CASE WHEN stage BETWEEN 3 AND 6 THEN pool ELSE coalesce((SELECT pool FROM handlers WHERE name = "
     "jobs.handler), pool) END";
 
+// A test that chooses no index.
+inline const std::string kIsFinished = "stage + 0 BETWEEN 4 AND 6";
+static_assert(static_cast<int>(Stage::succeeded) == 4 && static_cast<int>(Stage::cancelled) == 6);
+
 using MutableJobs = std::vector<std::shared_ptr<Job>>;
 
 // Reads everything but the payload, the result and the parents, in the order of `keys`.

@@ -34,22 +34,25 @@ std::map<std::string, KeyLoad> key_loads(Database& database, const std::string& 
   return loads;
 }
 
-std::int64_t count_in(Database& database, Stage stage, const std::string& handler) {
-  Query row =
-      database.query("SELECT count(*) FROM jobs {INDEXED BY jobs_by_stage|} WHERE stage = ? AND handler = ?");
-  row.bind(stage, handler).step();
-  return row.integer();
+// How many of the handler's jobs are claimed, and how many are running.
+std::pair<std::int64_t, std::int64_t> count_live(Database& database, const std::string& handler) {
+  Query row = database.query(R"(
+    SELECT (SELECT count(*) FROM jobs {INDEXED BY jobs_by_stage|} WHERE stage = ?2 AND handler = ?1),
+           (SELECT count(*) FROM jobs {INDEXED BY jobs_by_stage|} WHERE stage = ?3 AND handler = ?1))");
+  row.bind(handler, Stage::claimed, Stage::running).step();
+  return {row.integer(), row.integer()};
 }
 
-// How many more of the handler's jobs may be claimed now.
+}  // namespace
+
 std::size_t permits(Transaction& transaction, const std::string& handler, std::size_t wanted,
                     Claimed& claimed) {
   Database& database = transaction.database;
   const HardLimits& limits = transaction.rules_of(handler).limits;
   if (!limits.concurrency && !limits.start_gap) return wanted;
-  const std::int64_t unstarted = count_in(database, Stage::claimed, handler);
+  const auto [unstarted, running] = count_live(database, handler);
   if (limits.concurrency) {
-    const std::int64_t free = *limits.concurrency - unstarted - count_in(database, Stage::running, handler);
+    const std::int64_t free = *limits.concurrency - unstarted - running;
     wanted = std::min(wanted, static_cast<std::size_t>(std::max<std::int64_t>(free, 0)));
   }
   if (!limits.start_gap || wanted == 0) return wanted;
@@ -70,26 +73,6 @@ std::size_t permits(Transaction& transaction, const std::string& handler, std::s
   return std::min(wanted, 1 + static_cast<std::size_t>(later_turns));
 }
 
-Keys most_urgent(Database& database, const Claim& claim, std::size_t limit) {
-  Keys keys;
-  const auto last_priority = static_cast<std::size_t>(claim.before.priority);
-  for (std::size_t priority = 0; priority <= last_priority && keys.size() < limit; ++priority) {
-    Query oldest = database.query(R"(
-      {SELECT key FROM jobs INDEXED BY jobs_by_stage WHERE stage = ?1 AND handler IN EACH(?2) AND key < ?4
-      |SELECT key FROM EACH(?2) AS handlers, LATERAL (
-         SELECT key FROM jobs WHERE stage = ?1 AND handler = handlers.value AND key + 0 < ?4
-         ORDER BY key + 0 LIMIT ?3 FOR UPDATE SKIP LOCKED) AS found}
-      ORDER BY key LIMIT ?3)");
-    const Keys found = oldest
-                           .bind(kReadyStages[priority], claim.handlers, limit - keys.size(),
-                                 priority == last_priority ? claim.before.key : INT64_MAX)
-                           .keys();
-    keys.insert(keys.end(), found.begin(), found.end());
-  }
-  return keys;
-}
-
-// Jobs that were stored before their handler had its limit are ready although their key has no room.
 void park_those_out_of_turn(Transaction& transaction, const std::string& handler, MutableJobs& jobs) {
   const auto limit = transaction.rules_of(handler).limits.per_key;
   Texts keys;
@@ -107,31 +90,6 @@ void park_those_out_of_turn(Transaction& transaction, const std::string& handler
     if (!is_next) transaction.update(*job, parked(*job, true));
     return !is_next;
   });
-}
-
-}  // namespace
-
-Claimed claim_jobs(Transaction& transaction, const Claim& claim) {
-  Database& database = transaction.database;
-  const std::string& first = claim.handlers.front();
-  Claimed claimed;
-  const Keys found = most_urgent(database, claim, permits(transaction, first, claim.limit, claimed));
-  MutableJobs jobs = read_jobs(database, transaction.node, found, claim.payload_budget);
-  park_those_out_of_turn(transaction, first, jobs);
-  if (jobs.empty()) return claimed;
-
-  Keys keys;
-  for (const auto& job : jobs) {
-    const Stage from = job->stage();
-    job->claimed = true;
-    transaction.note(from, job);
-    keys.push_back(job->id.key);
-  }
-  database.query("UPDATE {OR FAIL|} jobs SET stage = ?, node = ? WHERE key IN EACH(?)")
-      .bind(Stage::claimed, transaction.node, keys)
-      .run();
-  claimed.jobs.assign(jobs.begin(), jobs.end());
-  return claimed;
 }
 
 JobPtr parked(const Job& job, bool is_parked) {

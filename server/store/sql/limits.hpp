@@ -2,14 +2,19 @@
 
 #include "server/store/sql/transaction.hpp"
 
-// Claims, and the limits that they keep. A job holds its permits while it is claimed or running.
+// The limits that claims keep. A job holds its permits while it is claimed or running.
 //
 // Of the jobs with one key, at most one is ready or claimed, and only while fewer than the limit are running.
 // The others are parked, where no claim has to step over them. The next is let through when that one starts
 // or a running one ends, so they start in order.
 namespace weir::sql {
 
-Claimed claim_jobs(Transaction& transaction, const Claim& claim);
+// How many more of the handler's jobs may be claimed now. Under a rate, it also tells `claimed` when.
+std::size_t permits(Transaction& transaction, const std::string& handler, std::size_t wanted,
+                    Claimed& claimed);
+
+// Jobs that were stored before their handler had its limit are ready although their key has no room.
+void park_those_out_of_turn(Transaction& transaction, const std::string& handler, MutableJobs& jobs);
 
 JobPtr parked(const Job& job, bool is_parked);
 

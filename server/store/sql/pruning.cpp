@@ -51,18 +51,19 @@ bool Pruning::prune_jobs(Database& database, Time cutoff, std::int64_t excess) {
   std::int64_t freed = 0;
   const Time time = now();
   {
-    Query row = database.query(R"(
+    static const std::string kSql = R"(
       SELECT key, prunable_at,
-             EXISTS (SELECT 1 FROM dependencies WHERE parent = jobs.key
-                     AND NOT EXISTS (SELECT 1 FROM jobs AS children
-                                     WHERE children.key = child AND stage + 0 IN (?1, ?2, ?3))),
+             (SELECT 1 FROM dependencies WHERE parent {|+ 0} = jobs.key AND NOT EXISTS (
+                SELECT 1 FROM jobs AS children WHERE children.key = child AND )" +
+                                    kIsFinished + R"()
+              ORDER BY child {|+ 0} LIMIT 1),
              length(payload) + coalesce(length(result), 0) + length(history)
                + coalesce((SELECT length(value) FROM large_payloads WHERE large_payloads.key = jobs.key), 0)
                + coalesce((SELECT length(value) FROM large_results WHERE large_results.key = jobs.key), 0)
                + coalesce((SELECT sum(length(bytes)) FROM output WHERE job = jobs.key), 0)
-      FROM jobs WHERE prunable_at IS NOT NULL AND prunable_at < ?4 ORDER BY prunable_at LIMIT ?5)");
-    row.bind(Stage::succeeded, Stage::failed, Stage::cancelled,
-             excess > 0 ? std::max(cutoff, time - kLeastRetention) : cutoff, kJobsPerStep);
+      FROM jobs WHERE prunable_at IS NOT NULL AND prunable_at < ? ORDER BY prunable_at LIMIT ?)";
+    Query row = database.query(kSql.c_str());
+    row.bind(excess > 0 ? std::max(cutoff, time - kLeastRetention) : cutoff, kJobsPerStep);
     while (freed < kBytesPerStep && row.step()) {
       const std::int64_t key = row.integer();
       const Time finished_at = row.time();

@@ -1,7 +1,6 @@
 #include "server/store/sql/recovery.hpp"
 
 #include "server/store/sql/batches.hpp"
-#include "server/store/sql/dependencies.hpp"
 #include "server/store/sql/output.hpp"
 
 namespace weir::sql {
@@ -24,18 +23,6 @@ std::vector<JobPtr> recover(Transaction& transaction, std::int64_t dead_node) {
     if (!job->claimed) interrupted.push_back(after);
   }
   return interrupted;
-}
-
-void do_deferred_work(Transaction& transaction) {
-  transaction.flush();
-  for (std::size_t budget = kChildrenPerStep; budget > 0 && tell_children(transaction, budget);)
-    transaction.flush();
-  if (const auto batch = find_abandoned_batch(transaction.database)) finish_batch(transaction, *batch);
-  if (has_deferred_work(transaction.database)) transaction.note_deferred_work();
-}
-
-bool has_deferred_work(Database& database) {
-  return database.integer("SELECT min(parent) FROM finished_parents") != 0 || find_abandoned_batch(database);
 }
 
 }  // namespace weir::sql

@@ -25,11 +25,11 @@ Fired fire(Transaction& transaction, const Firing& firing) {
   transaction.flush();
   if (firing.idempotency && find_job_repeat(database, firing.idempotency->key)) return Fired::by_another_node;
   // Where overlap is allowed, only the latest is kept, in case a reload forbids it.
-  database
-      .query(R"(DELETE FROM schedule_jobs WHERE schedule = ? AND (? = 0 OR NOT EXISTS (
-                  SELECT 1 FROM jobs WHERE key = job AND stage + 0 NOT IN (?, ?, ?))))")
-      .bind(firing.schedule, firing.skip_overlap, Stage::succeeded, Stage::failed, Stage::cancelled)
-      .run();
+  static const std::string kForget =
+      R"(DELETE FROM schedule_jobs WHERE schedule = ? AND (? = 0 OR NOT EXISTS (
+    SELECT 1 FROM jobs WHERE key = job AND NOT )" +
+      kIsFinished + "))";
+  database.query(kForget.c_str()).bind(firing.schedule, firing.skip_overlap).run();
   if (firing.time &&
       database.query("SELECT 1 FROM schedule_jobs WHERE schedule = ? LIMIT 1").bind(firing.schedule).step()) {
     return Fired::overlapped;

@@ -59,8 +59,8 @@ CREATE TABLE dependencies (
   met INTEGER NOT NULL,  -- 1 once the parent is known to have succeeded
   PRIMARY KEY (child, parent)
 ) {WITHOUT ROWID|};
-CREATE INDEX dependencies_by_parent ON dependencies (parent, child);
-CREATE INDEX dependencies_unmet ON dependencies (child) WHERE met = 0;
+CREATE INDEX dependencies_by_parent ON dependencies ({parent, child|(parent + 0), (child + 0)});
+CREATE INDEX dependencies_unmet ON dependencies ({child|(0 + child)}) WHERE met = 0;
 -- Finished parents whose children after `told_until` have yet to hear of it.
 CREATE TABLE finished_parents (parent INTEGER PRIMARY KEY, told_until INTEGER NOT NULL);
 

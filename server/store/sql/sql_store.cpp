@@ -2,6 +2,8 @@
 
 #include "server/log/log.hpp"
 #include "server/store/sql/batches.hpp"
+#include "server/store/sql/claims.hpp"
+#include "server/store/sql/deferred_work.hpp"
 #include "server/store/sql/handler_rules.hpp"
 #include "server/store/sql/job_reads.hpp"
 #include "server/store/sql/limits.hpp"
@@ -20,6 +22,8 @@ using Needs = Write::Needs;
 // Each can hold many megabytes until its callback has run.
 constexpr std::size_t kLargeReadsAtOnce = 2;
 
+constexpr std::size_t kGuessedPayloadSize = std::size_t{128} << 10U;
+
 Texts paused_pools(Database& database) { return database.query("SELECT name FROM paused_pools").texts(); }
 
 std::int64_t highest_key(Database& database) {
@@ -29,12 +33,11 @@ std::int64_t highest_key(Database& database) {
 
 Keys finished_among(Database& database, const Keys& keys) {
   if (keys.empty()) return {};
-  return database
-      .query(R"(SELECT value FROM EACH(?) AS watched
-                WHERE NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.key = watched.value AND stage + 0 NOT IN (?, ?, ?))
-                  AND NOT EXISTS (SELECT 1 FROM batches WHERE batches.key = watched.value AND finished_at IS NULL))")
-      .bind(keys, Stage::succeeded, Stage::failed, Stage::cancelled)
-      .keys();
+  static const std::string kSql = R"(SELECT value FROM EACH(?) AS watched
+    WHERE NOT EXISTS (SELECT 1 FROM batches WHERE batches.key = watched.value AND finished_at IS NULL)
+      AND NOT EXISTS (SELECT 1 FROM jobs WHERE jobs.key = watched.value AND NOT )" +
+                                  kIsFinished + ")";
+  return database.query(kSql.c_str()).bind(keys).keys();
 }
 
 class SqlStore final : public Store {
@@ -89,7 +92,8 @@ class SqlStore final : public Store {
   }
 
   void apply(Change change, IfDown if_down, Done done) override {
-    writer_.add(std::make_unique<ChangeWrite>(std::move(change), if_down, std::move(done)));
+    const std::size_t bytes = bytes_to_write(*change.job);
+    writer_.add(std::make_unique<ChangeWrite>(std::move(change), bytes, if_down, std::move(done)));
   }
 
   void sync(std::function<void()> done) override {
@@ -254,6 +258,15 @@ class SqlStore final : public Store {
   bool holds_lease() const override { return backend_->holds_lease(); }
 
  private:
+  // A follow-up job repeats the payload, whose size a summary does not tell.
+  std::size_t bytes_to_write(const Job& job) const {
+    if (job.payload || !is_final(job.state)) return estimated_json_size(job);
+    const auto rules = rules_.find(job.handler);
+    const bool may_follow_up =
+        !job.on_finish.empty() || rules == rules_.end() || !rules->second.on_finish.empty();
+    return estimated_json_size(job) + (may_follow_up ? kGuessedPayloadSize : 0);
+  }
+
   void take_pruning_step(Time cutoff, std::optional<std::uint64_t> max_size, std::function<void(bool)> done) {
     writer_.add(std::make_unique<WriteOf<bool>>(
         Needs{.if_down = IfDown::refuse, .runs_last = true},

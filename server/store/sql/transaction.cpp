@@ -13,6 +13,9 @@ namespace {
 
 using Kind = Change::Kind;
 
+// The payloads of follow-up jobs are written once they come to this.
+constexpr std::size_t kPendingFollowUpBytes = std::size_t{4} << 20U;
+
 SharedText as_payload(const Job& finished) {
   json::Writer out(estimated_json_size(finished));
   write_job(out, finished, Detail::full);
@@ -151,6 +154,7 @@ void Transaction::settle() {
 }
 
 void Transaction::follow_up(const std::vector<JobPtr>& finished) {
+  std::size_t pending_bytes = 0;
   for (const JobPtr& job : finished) {
     const std::string& configured = rules_of(job->handler).on_finish;
     if (configured.empty() && job->on_finish.empty()) continue;
@@ -168,6 +172,10 @@ void Transaction::follow_up(const std::vector<JobPtr>& finished) {
       begin_life(*next);
       insert(std::move(next));
     }
+    pending_bytes += payload->size();
+    if (pending_bytes < kPendingFollowUpBytes) continue;
+    flush();
+    pending_bytes = 0;
   }
 }
 

@@ -17,6 +17,7 @@ constexpr metrics::Family kCommitTime{"weir_store_commit_seconds", metrics::Type
 constexpr std::size_t kWritesPerGroup = 2048;
 constexpr std::size_t kBytesPerGroup = std::size_t{4} << 20U;
 
+constexpr auto kWaitForCompany = 10ms;
 constexpr auto kIdleWake = 500ms;
 constexpr auto kRetryWhenDown = 100ms;
 
@@ -55,10 +56,11 @@ void Writer::start(std::function<void(const News&)> on_news) {
 
 void Writer::add(std::unique_ptr<Write> write) {
   std::unique_lock lock(mutex_);
-  const bool was_empty = queue_.empty();
+  const bool wakes = queue_.empty() || (!is_urgent_ && write->needs.haste == Haste::at_once);
+  is_urgent_ |= write->needs.haste == Haste::at_once;
   queue_.push_back(std::move(write));
   lock.unlock();
-  if (was_empty) changed_.notify_one();
+  if (wakes) changed_.notify_one();
 }
 
 void Writer::serve() {
@@ -85,6 +87,7 @@ bool Writer::wait_for_work() {
   } else {
     changed_.wait_for(lock, kIdleWake, [this] { return closing_ || !queue_.empty(); });
     if (closing_ && queue_.empty()) return false;
+    if (!queue_.empty()) changed_.wait_for(lock, kWaitForCompany, [this] { return closing_ || is_urgent_; });
   }
   group_.bytes = 0;
   for (std::size_t taken = 0; !queue_.empty() && taken < kWritesPerGroup && group_.bytes < kBytesPerGroup;
@@ -93,6 +96,7 @@ bool Writer::wait_for_work() {
     group_.writes.push_back(std::move(queue_.front()));
     queue_.pop_front();
   }
+  is_urgent_ = !queue_.empty();
   return true;
 }
 

@@ -18,6 +18,7 @@ class Write {
     IfDown if_down = IfDown::wait;
     std::size_t bytes = 0;
     bool runs_last = false;  // After the group's other writes, and all that follows from them.
+    Haste haste = Haste::at_once;
   };
 
   explicit Write(const Needs& what) : needs(what) {}
@@ -82,8 +83,9 @@ class Writer {
   std::optional<Group> in_doubt_;
   std::vector<std::unique_ptr<Write>> amends_;  // For in_doubt_.
 
-  std::mutex mutex_;  // Guards the next two.
+  std::mutex mutex_;  // Guards the next three.
   std::deque<std::unique_ptr<Write>> queue_;
+  bool is_urgent_ = false;  // Something in the queue is to be written at once.
   bool closing_ = false;
   std::condition_variable changed_;
 

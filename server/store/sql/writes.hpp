@@ -24,8 +24,8 @@ class ReleaseWrite final : public Write {
 
 class ChangeWrite final : public Write {
  public:
-  ChangeWrite(Change change, IfDown if_down, Done done)
-      : Write({access_needed(change), if_down, estimated_json_size(*change.job)}),
+  ChangeWrite(Change change, std::size_t bytes, IfDown if_down, Done done)
+      : Write({.access = access_needed(change), .if_down = if_down, .bytes = bytes, .haste = change.haste}),
         change_(std::move(change)),
         done_(std::move(done)) {}
 

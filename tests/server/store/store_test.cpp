@@ -1,3 +1,5 @@
+#include <numeric>
+
 #include "tests/server/store/store_fixture.hpp"
 
 namespace weir {
@@ -87,6 +89,31 @@ TEST_P(Stores, AClaimTakesTheMostUrgentJobsOnceAndFewPayloads) {
   EXPECT_TRUE(jobs[0]->payload && !jobs[1]->payload);
   EXPECT_EQ(keys_of(claim({{"a"}, 9, {Priority::normal, 7}}).jobs), (Keys{4, 5}));
   EXPECT_EQ(claim_all("a"), (Keys{7, 1}));
+}
+
+TEST_P(Stores, ClaimsOverManyHandlersGoByAgeHoweverTheirJobsAreSpread) {
+  const std::vector<std::string> handlers{"a", "b", "c", "d", "e", "f", "g"};
+  constexpr std::int64_t kJobs = 90;
+  // In turns, then one handler alone, then in runs.
+  for (std::int64_t key = 1; key <= kJobs; ++key) {
+    insert(make(key, handlers[key <= 30 ? key % 7 : key <= 60 ? 3 : key / 4 % 7]));
+  }
+  for (std::int64_t first = 1; first <= kJobs; first += 9) {
+    Keys expected(9);
+    std::iota(expected.begin(), expected.end(), first);
+    EXPECT_EQ(keys_of(claim({handlers, 9}).jobs), expected);
+  }
+  EXPECT_EQ(keys_of(claim({handlers, 9}).jobs), Keys{});
+}
+
+TEST_P(Stores, AClaimStartsAtItsLowerBoundAndTakesOlderJobsOfLowerPriority) {
+  for (std::int64_t key = 1; key <= 4; ++key) {
+    Job job = make(key);
+    if (key == 1) job.priority = Priority::low;
+    insert(job);
+  }
+  EXPECT_EQ(keys_of(claim({.handlers = {"a"}, .limit = 9, .from = {Priority::normal, 3}}).jobs),
+            (Keys{3, 4, 1}));
 }
 
 TEST_P(Stores, ListsFilterAndPageInEitherOrder) {

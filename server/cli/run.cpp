@@ -1,4 +1,4 @@
-#include "server/cli/arguments.hpp"
+#include "server/cli/run.hpp"
 
 #include <iostream>
 
