@@ -81,14 +81,14 @@ void check_parents(Transaction& transaction, const std::vector<JobPtr>& children
   for (const JobPtr& child : children) keys.push_back(child->id.key);
   database
       .query(R"(UPDATE dependencies SET met = 1
-                WHERE child IN EACH(?) AND met = 0 AND (SELECT stage FROM jobs WHERE key = parent) = ?)")
+                WHERE {|0 +} child IN EACH(?) AND met = 0 AND (SELECT stage FROM jobs WHERE key = parent) = ?)")
       .bind(keys, Stage::succeeded)
       .run();
 
   std::map<std::int64_t, std::optional<event::ParentFailed>> unmet;
   Query row =
       database.query(R"(SELECT child, parent, parent_secret, (SELECT stage FROM jobs WHERE key = parent)
-                                FROM dependencies WHERE child IN EACH(?) AND met = 0)");
+                                FROM dependencies WHERE {|0 +} child IN EACH(?) AND met = 0)");
   for (row.bind(keys); row.step();) {
     auto& failure = unmet[row.integer()];
     const JobId parent = row.id();
