@@ -2,8 +2,10 @@
 
 import itertools
 import json
+import os
 import time
 from datetime import datetime
+from pathlib import Path
 from typing import Any
 
 from ..support import wrk
@@ -18,6 +20,7 @@ OVERLOAD_LENGTH = 20  # times --seconds
 
 ADMIN_P99 = "admin p99, ms"
 ACCEPTED = "accepted/s"
+LOAD_SHARE = "CPU taken by the load generator, %"
 
 
 def moment(job: Any, field: str) -> float:
@@ -67,9 +70,10 @@ def overloaded(rig: Rig, seconds: int) -> Figures:
     accepted_before = server.metrics().sum("weir_jobs_submitted_total")
 
     # A reply is held for up to 2 s, so the rate needs twice as many connections. The load outlasts the clock.
-    rig.spawn("load", [BINARY, "load", f"--url={server.url}", "--handler=spin", f"--rate={rate}",
-                       f"--payload={json.dumps(SPIN['payload'])}", f"--connections={min(2 * rate, 10_000)}",
-                       f"--duration={2 * length}s", f"--timeout={2 * length}s"], ENVIRONMENT)
+    load = rig.spawn("load", [
+        BINARY, "load", f"--url={server.url}", "--handler=spin", f"--rate={rate}",
+        f"--payload={json.dumps(SPIN['payload'])}", f"--connections={min(2 * rate, 10_000)}",
+        f"--duration={2 * length}s", f"--timeout={2 * length}s"], ENVIRONMENT)
     start = time.time()
     waits = []
     while time.time() < start + length:
@@ -78,12 +82,14 @@ def overloaded(rig: Rig, seconds: int) -> Figures:
         waits.append(time.perf_counter() - sent)
         time.sleep(0.05)
     end = time.time()
+    load_seconds = int(Path(f"/proc/{load.pid}/schedstat").read_text().split()[0]) / 1e9
     accepted = server.metrics().sum("weir_jobs_submitted_total") - accepted_before
     require(admin.get("/v1/pools/default")["saturated"], "the load did not saturate the pool")
     rig.check_processes()
     admin.post("/v1/pools/default/pause")
     return {RATE: spin_rate(server, start, end), ACCEPTED: accepted / (end - start),
-            ADMIN_P99: percentile(waits, 99) * 1e3}
+            ADMIN_P99: percentile(waits, 99) * 1e3,
+            LOAD_SHARE: 100 * load_seconds / (end - start) / len(os.sched_getaffinity(0))}
 
 
 def on_nodes(count: int, rig: Rig, seconds: int) -> Figures:
