@@ -39,6 +39,9 @@ class Lane {
 
   std::size_t requests() const { return pending_.size(); }
   Clock::time_point timer_due() const { return timer_due_; }
+  bool is_unused(Clock::time_point time) const {
+    return pending_.empty() && time > last_used_ + kLongestIdle;
+  }
 
   // Makes the timer due at once.
   void start(std::unique_ptr<Transfer> transfer, std::function<void(Outcome)> done) {
@@ -78,6 +81,7 @@ class Lane {
   void finish(CURL* handle, CURLcode code) {
     check(curl_multi_remove_handle(multi_.get(), handle));
     const Pending pending = std::move(pending_.extract(handle).mapped());
+    last_used_ = Clock::now();
     pending.done(pending.transfer->finish(code));
   }
 
@@ -87,6 +91,7 @@ class Lane {
   Clock::time_point timer_due_ = Clock::time_point::max();
   std::unique_ptr<CURLM, decltype(&curl_multi_cleanup)> multi_{curl_multi_init(), curl_multi_cleanup};
   std::unordered_map<CURL*, Pending> pending_;
+  Clock::time_point last_used_;
 };
 
 }  // namespace
@@ -112,6 +117,8 @@ class Client::State {
     for (std::size_t lane = lanes_.size(); lane-- > 0;) {
       if (lanes_[lane].timer_due() <= time) lanes_[lane].serve(CURL_SOCKET_TIMEOUT);
     }
+    // libcurl closes old connections only when their handle gets a request.
+    while (!lanes_.empty() && lanes_.back().is_unused(time)) lanes_.pop_back();
   }
 
   std::size_t requests_under_way() const {

@@ -7,10 +7,6 @@
 namespace weir::client {
 namespace {
 
-// A connection that has been idle this long is closed rather than reused, so that those which a burst
-// opened are given back, and none is reused just as the server closes it.
-constexpr long kIdleSeconds = 5;
-
 bool has_control(std::string_view text) {
   return std::ranges::any_of(text, [](unsigned char c) { return std::iscntrl(c) != 0; });
 }
@@ -30,7 +26,7 @@ Transfer::Transfer(const Endpoint& endpoint, bool bypass_proxy, Request request)
   // Otherwise an id of ".." would name another route.
   set(CURLOPT_PATH_AS_IS, 1L);
   set(CURLOPT_HTTP_VERSION, long{CURL_HTTP_VERSION_1_1});
-  set(CURLOPT_MAXAGE_CONN, kIdleSeconds);
+  set(CURLOPT_MAXAGE_CONN, long{kLongestIdle.count()});
   set(CURLOPT_TCP_KEEPALIVE, 1L);
   set(CURLOPT_ERRORBUFFER, cause_.data());
   set(CURLOPT_WRITEFUNCTION, &receive);

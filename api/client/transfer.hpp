@@ -11,6 +11,10 @@
 
 namespace weir::client {
 
+// A connection that has been idle this long is closed rather than reused, so that those which a burst
+// opened are given back, and none is reused just as the server closes it.
+constexpr std::chrono::seconds kLongestIdle{5};
+
 // One request as libcurl sees it. Private to the client. libcurl keeps its address, so it cannot move.
 class Transfer {
  public:

@@ -29,12 +29,20 @@ def completion_rate(server: Server, seconds: int, *, connections: int = 64, fiel
     return replies / elapsed
 
 
-def record_throughput(sheet: Sheet, server: Server, *, fields: str = "", headers: Mapping[str, str] = {},
-                      share_of_first: float | None = None) -> None:
+def record_throughput(sheet: Sheet, server: Server, *, fields: str = "",
+                      headers: Mapping[str, str] = {}) -> None:
     if sheet.wants(THROUGHPUT):
         rates = [completion_rate(server, 1, fields=fields, headers=headers, first=run * wrk.SERIALS)
                  for run in (1, 2, 3)]
-        sheet.record(THROUGHPUT, statistics.median(rates), Unit.RATE, share_of_first=share_of_first)
+        sheet.record(THROUGHPUT, statistics.median(rates), Unit.RATE)
+
+
+def record_share_of_throughput(sheet: Sheet, server: Server, empty: Server) -> None:
+    """They take turns, because a machine's speed drifts more than this differs."""
+    name = f"{THROUGHPUT}, as a share of an empty store's"
+    if sheet.wants(name):
+        shares = [completion_rate(server, 1) / completion_rate(empty, 1) for _ in range(9)]
+        sheet.record(name, 100 * statistics.median(shares), Unit.PERCENT, at_least=80)
 
 
 def record_memory(sheet: Sheet, server: Server) -> None:

@@ -11,7 +11,7 @@ from ..support import wrk
 from ..support.rig import Rig, output_of
 from ..support.weir import Server
 from .commands import time_commands
-from .load import record_memory, record_throughput
+from .load import record_memory, record_share_of_throughput, record_throughput
 from .routes import time_routes
 from .scene import CONFIG, add_landmarks, fill
 from .sweep import Sweep
@@ -45,7 +45,9 @@ def stored(sweep: Sweep) -> None:
             store = sweep.stores.filled(rig, str(jobs), fill_store)
             server = sweep.sheet.time_once("start-up", lambda: Server(rig, config, store))
             time_interfaces(sweep, server)
-            record_throughput(sweep.sheet, server, share_of_first=0.8)
+            record_throughput(sweep.sheet, server)
+            record_share_of_throughput(sweep.sheet, server, Server(rig, config, name="empty",
+                                                                   store=sweep.stores.new(rig, "empty")))
             record_memory(sweep.sheet, server)
 
 

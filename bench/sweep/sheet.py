@@ -23,6 +23,7 @@ class Unit(enum.Enum):
     MEGABYTES = "MB"
     RATE = "jobs/s"
     COUNT = "count"
+    PERCENT = "%"
 
 
 NOISE = {Unit.MS: 1, Unit.MEGABYTES: 5}
@@ -31,8 +32,9 @@ NOISE = {Unit.MS: 1, Unit.MEGABYTES: 5}
 @dataclass
 class Line:
     unit: Unit
-    under: float | None  # a target for every column
-    share_of_first: float | None  # a target for the last column
+    # These are targets for every column.
+    under: float | None
+    at_least: float | None
     values: dict[int, float] = field(default_factory=dict)  # by column
 
 
@@ -52,9 +54,9 @@ class Sheet:
         return any(matches(self.only, name) for name in names)
 
     def record(self, name: str, value: float, unit: Unit = Unit.MS, *, under: float | None = None,
-               share_of_first: float | None = None) -> None:
+               at_least: float | None = None) -> None:
         if self.wants(name):
-            line = self._lines.setdefault(name, Line(unit, under, share_of_first))
+            line = self._lines.setdefault(name, Line(unit, under, at_least))
             line.values[len(self._columns) - 1] = value
 
     def time_once(self, name: str, action: Callable[[], T]) -> T:
@@ -95,7 +97,7 @@ class Sheet:
 
     def _growth(self, name: str, line: Line) -> list[tuple[str, bool]]:
         """Between the last two columns. For a rate, it is that of the time for one job."""
-        if len(line.values) < 2 or line.unit is Unit.COUNT:
+        if len(line.values) < 2 or line.unit in (Unit.COUNT, Unit.PERCENT):
             return []
         (left, small), (right, large) = list(line.values.items())[-2:]
         small_size, large_size = self._columns[left][1], self._columns[right][1]
@@ -114,8 +116,6 @@ def _targets(line: Line) -> list[tuple[str, bool]]:
     targets = []
     if line.under:
         targets.append((f"under {line.under:g}", max(values) < line.under))
-    if line.share_of_first and len(values) > 1:
-        share = values[-1] / values[0]
-        targets.append((f"{share:.0%} of the first, target {line.share_of_first:.0%}",
-                        share >= line.share_of_first))
+    if line.at_least:
+        targets.append((f"at least {line.at_least:g}", min(values) >= line.at_least))
     return [(f"{text}: {verdict(is_met)}", is_met) for text, is_met in targets]

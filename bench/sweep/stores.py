@@ -16,8 +16,8 @@ class Stores:
     kind: str
     saved_in: Path | None
 
-    def new(self, rig: Rig) -> str:
-        return rig.new_database() if self.kind == "postgres" else str(rig.folder / "store")
+    def new(self, rig: Rig, name: str = "store") -> str:
+        return rig.new_database() if self.kind == "postgres" else str(rig.folder / name)
 
     def filled(self, rig: Rig, name: str, fill: Callable[[str], None]) -> str:
         """A store that `fill` has worked on, now or in an earlier sweep. A saved one is only copied."""

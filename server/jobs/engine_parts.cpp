@@ -189,6 +189,14 @@ void Engine::Parts::on_settled(const Job& before, const JobPtr& after) {
     waiters.drain();
   }
   if (after && before.state == JobState::running) log_outcome(*after);
+  // The commit's news came while the job still took room in memory, which may have kept the next one out.
+  if (after && before.claimed && after->state == JobState::cancelled) {
+    HandlerEntry& entry = catalog.entry(before.handler);
+    if (Dispatcher* pool = entry.version()->pool) {
+      pool->note(entry, {});
+      pool->act_on_news();
+    }
+  }
   wake_waiters(before.id.key, after);
 }
 

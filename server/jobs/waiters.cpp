@@ -69,7 +69,7 @@ void Waiters::follow_output(JobId id, const OutputPlace& place, const Patience& 
     if (*is_outdated) return look_again(nullptr);
     Patience next = patience;
     if (store_.is_shared() && !ledger_.find(id)) {
-      next.until = time + std::max<Duration>(kLookForOutputEvery, kBetweenLooksForOutput * waiters_.size());
+      next.until = time + std::max<Duration>(kLookForOutputEvery, kBetweenLooksForOutput * output_waiters_);
     }
     add(id.key, Until::more_output, next, look_again);
   };
@@ -80,15 +80,16 @@ void Waiters::follow_output(JobId id, const OutputPlace& place, const Patience& 
       });
 }
 
+// Each round goes from the newest to the oldest, so new waiters cannot keep it from ending.
 std::vector<std::int64_t> Waiters::next_keys_awaited_elsewhere() {
   std::vector<std::int64_t> keys;
-  auto at = waiters_.lower_bound({look_from_, 0});
-  for (; at != waiters_.end() && keys.size() < kKeysPerLook; ++at) {
+  auto at = std::make_reverse_iterator(waiters_.lower_bound({look_before_, 0}));
+  for (; at != waiters_.rend() && keys.size() < kKeysPerLook; ++at) {
     const std::int64_t key = at->first.first;
     if (at->second.until == Until::finished && (keys.empty() || keys.back() != key) && !ledger_.find(key))
       keys.push_back(key);
   }
-  look_from_ = at == waiters_.end() ? 0 : keys.back() + 1;
+  look_before_ = at == waiters_.rend() ? INT64_MAX : keys.back();
   return keys;
 }
 
@@ -115,6 +116,7 @@ Waiters::Handle Waiters::add(std::int64_t key, Until until, const Patience& pati
   const Handle handle{key, ++added_};
   Waiter& waiter = waiters_[handle];
   waiter.until = until;
+  if (until == Until::more_output) ++output_waiters_;
   waiter.wake = std::move(wake);
   const auto give_up = [this, handle] { end(handle); };
   waiter.timer = strand_.at(patience.until, give_up);
@@ -125,6 +127,7 @@ Waiters::Handle Waiters::add(std::int64_t key, Until until, const Patience& pati
 void Waiters::end(const Handle& handle, const JobPtr& job) {
   const auto waiter = waiters_.extract(handle);
   if (waiter.empty()) return;
+  if (waiter.mapped().until == Until::more_output) --output_waiters_;
   strand_.cancel(waiter.mapped().timer);
   waiter.mapped().wake(job);
 }

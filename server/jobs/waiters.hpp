@@ -66,7 +66,8 @@ class Waiters {
   Ledger& ledger_;
   std::map<Handle, Waiter> waiters_;
   std::uint64_t added_ = 0;
-  std::int64_t look_from_ = 0;
+  std::int64_t output_waiters_ = 0;
+  std::int64_t look_before_ = INT64_MAX;
   bool draining_ = false;
 };
 

@@ -32,7 +32,7 @@ struct IdempotencyKey {
   std::string body_digest;
 };
 
-// A change that nobody is waiting for may stay a few milliseconds for another's commit, and so save a sync.
+// A change that is in no hurry may stay a few milliseconds for another's commit, and so save a sync.
 enum class Haste { at_once, soon };
 
 struct Change {

@@ -210,3 +210,16 @@ def test_text_that_postgres_cannot_hold_is_no_outage(node, text):
                server.client.get("/v1/jobs?key=%FF"), server.client.get("/v1/jobs?handler=%FF")]
     assert [reply for reply in replies if reply.status >= 500] == []
     assert not server.log.find("the database is unavailable|the store could not")
+
+
+def test_each_of_many_clients_hears_that_its_job_finished_on_another_node(node):
+    runner, other = node("runner"), node("other")
+    jobs = [{"id": each} for each in
+            runner.client.accept_batch([{"handler": "echo", "delay": "1h"}] * 600)["job_ids"]]
+    waiting = [other.raw() for _ in jobs]
+    for connection, job in zip(waiting, jobs):
+        connection.send(f"GET /v1/jobs/{job['id']}?wait=5m HTTP/1.1\r\nHost: localhost\r\n\r\n")
+    wait_until(lambda: other.metrics().value("weir_http_connections") > len(jobs))
+    for place in (0, 300, 599):
+        runner.client.cancel(jobs[place]).expect(200)
+        assert waiting[place].reply().json["state"] == "cancelled"

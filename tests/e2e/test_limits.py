@@ -204,22 +204,38 @@ def test_a_limit_that_makes_no_sense_is_a_config_error(tmp_path, key, value):
     assert result.returncode == 2 and f"weir.toml:3: handlers.echo.{key}: " in result.stderr
 
 
-@pytest.mark.store("sqlite")
-def test_a_backlog_beside_many_handlers_with_limits_leaves_a_busy_pool_s_store_at_rest(weir, gate):
+def crowd_the_memory(weir, gate):
+    """The one thread is busy, and a backlog and many handlers with limits have all that they may claim."""
     names = [f"keyed{number}" for number in range(24)]
-    server = weir(one_thread() + gate.handler() + "".join(
-        table(f"handlers.{name}", command=["true"], concurrency_per_key=1) for name in names))
+    server = weir(one_thread() + gate.handler() + table("handlers.late", command=["true"], concurrency=9)
+                  + "".join(table(f"handlers.{name}", command=["true"], concurrency_per_key=1)
+                            for name in names))
     client = server.connect(validate=False)
     client.accept("gate", "a")
     gate.wait_started("a")
     client.accept_batch([{"handler": "echo"}] * 1000)
     client.accept_batch([{"handler": name, "key": str(key)} for name in names for key in range(256)])
+    return server
+
+
+@pytest.mark.store("sqlite")
+def test_a_cancel_makes_room_in_memory_for_the_handler_s_next_job(weir, gate):
+    client = crowd_the_memory(weir, gate).client
+    first, second = [client.accept("late", priority="high") for _ in range(2)]
+    client.cancel(first).expect(200)
+    gate.release("a")
+    assert client.finished(second)["state"] == "succeeded"
+
+
+@pytest.mark.store("sqlite")
+def test_a_backlog_beside_many_handlers_with_limits_leaves_a_busy_pool_s_store_at_rest(weir, gate):
+    server = crowd_the_memory(weir, gate)
 
     def is_at_rest():
         """Each of these waits for the writer, and writes nothing."""
         before = server.metrics().value("weir_store_commit_seconds_count")
         for _ in range(10):
-            client.get("/v1/jobs", limit=1).expect(200)
+            server.client.get("/v1/jobs", limit=1).expect(200)
         return server.metrics().value("weir_store_commit_seconds_count") == before
 
     wait_until(is_at_rest, "the store to come to rest")
