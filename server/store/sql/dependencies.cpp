@@ -1,7 +1,5 @@
 #include "server/store/sql/dependencies.hpp"
 
-#include <algorithm>
-
 namespace weir::sql {
 namespace {
 
@@ -114,8 +112,6 @@ void let_parents_go(Database& database, const Keys& children) {
 }
 
 bool note_finished_parents(Database& database, const std::vector<JobPtr>& finished) {
-  const bool has_a_child = std::ranges::any_of(finished, [](const JobPtr& job) { return job->has_parents; });
-  if (!has_a_child && database.integer("SELECT min(child) FROM dependencies") == 0) return false;
   Keys all;
   Keys children;
   for (const JobPtr& job : finished) {
@@ -124,8 +120,9 @@ bool note_finished_parents(Database& database, const std::vector<JobPtr>& finish
   }
   let_parents_go(database, children);
   return database
-             .query(R"(INSERT INTO finished_parents SELECT DISTINCT value, 0 FROM EACH(?) AS finished
-                       WHERE (SELECT 1 FROM dependencies WHERE parent {|+ 0} = finished.value
+             .query(R"(INSERT INTO finished_parents SELECT {|DISTINCT} value, 0 FROM EACH(?) AS finished
+                       WHERE (SELECT min(child) FROM dependencies) > 0
+                         AND (SELECT 1 FROM dependencies WHERE parent {|+ 0} = finished.value
                               ORDER BY child {|+ 0} LIMIT 1) = 1
                        ON CONFLICT (parent) DO UPDATE SET told_until = 0)")
              .bind(all)
