@@ -238,7 +238,7 @@ void Dispatcher::collect_reports() {
       --occupied_;
       ++ended_since_pulse_;
     }
-    parts_.runner.on_end(report.job, std::move(*report.outcome), report.time);
+    parts_.runner.on_end(report.job, std::move(*report.outcome), report.time, throttling_);
     feeds_.note_end(report.job->entry);
   }
   dispatch();

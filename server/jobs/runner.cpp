@@ -80,7 +80,7 @@ void Runner::start_timeout(const LivePtr& live, Duration used) {
   live->timeout = strand_.after(timeout_of(*live) - used, [live] { stop(*live, StopReason::timeout); });
 }
 
-void Runner::on_end(const LivePtr& live, Outcome outcome, Time time) {
+void Runner::on_end(const LivePtr& live, Outcome outcome, Time time, bool is_pool_throttling) {
   strand_.cancel(live->timeout);
   if (const auto* postponed = std::get_if<Postponed>(&outcome)) {
     log::warn("job could not start and was put back",
@@ -94,7 +94,11 @@ void Runner::on_end(const LivePtr& live, Outcome outcome, Time time) {
   job = after_event(*job, event_for(*live, std::move(outcome)), time);
   const std::size_t bytes = job->result ? job->result->size() : 0;
   unstored_result_bytes_ += bytes;
-  ledger_.write(live, job, [this, bytes](Applied /*applied*/) { unstored_result_bytes_ -= bytes; });
+  // Under overload a sync for each end would take CPU time from the jobs. Very quick ones share theirs
+  // anyway.
+  const Haste haste =
+      is_pool_throttling && live->written.stage == Stage::running ? Haste::soon : Haste::at_once;
+  ledger_.write(live, job, [this, bytes](Applied /*applied*/) { unstored_result_bytes_ -= bytes; }, haste);
 }
 
 void Runner::on_report(const LivePtr& live, Outbox::Urgency urgency) {

@@ -14,7 +14,7 @@ class Runner {
       : strand_(strand), store_(store), ledger_(ledger), waiters_(waiters) {}
 
   void on_start(const LivePtr& live, RanBy ran_by, Time time);
-  void on_end(const LivePtr& live, Outcome outcome, Time time);
+  void on_end(const LivePtr& live, Outcome outcome, Time time, bool is_pool_throttling);
 
   // Calls back once the store shows the starts that clients may have seen.
   void after_storing_starts(std::function<void()> done);
