@@ -58,6 +58,16 @@ Page EngineRig::list(const ListQuery& query) {
   return answer_of<Page>([&](const auto& done) { engine().list(query, done); });
 }
 
+std::int64_t EngineRig::gauge(JobState state) {
+  return wait_for<std::int64_t>([&](const auto& done) {
+    parts_->strand.post([this, state, done] {
+      std::int64_t jobs = 0;
+      for (const HandlerEntry* entry : engine().handlers().all()) jobs += entry->jobs(state);
+      done(jobs);
+    });
+  });
+}
+
 void EngineRig::drain() {
   wait_for<bool>([this](const auto& done) { engine().drain([done] { done(true); }); });
 }

@@ -17,6 +17,8 @@ class EngineRig {
   JobPtr read(JobId id, Duration wait = {});
   JobPtr act(Action action, JobId id);
   Page list(const ListQuery& query);
+  // Read on the strand. While that reports a start's commit, another thread can see the job counted twice.
+  std::int64_t gauge(JobState state);
   void drain();
 
  private:

@@ -163,9 +163,7 @@ class RandomLives : public ::testing::TestWithParam<std::tuple<StoreKind, unsign
           << name_of(job.state) << " at " << job.attempt;
     }
     for (const JobState state : {scheduled, queued, running}) {
-      std::int64_t gauge = 0;
-      for (const HandlerEntry* entry : rig_->engine().handlers().all()) gauge += entry->jobs(state);
-      ASSERT_EQ(gauge, std::ssize(in_state(state))) << name_of(state);
+      ASSERT_EQ(rig_->gauge(state), std::ssize(in_state(state))) << name_of(state);
     }
     ASSERT_TRUE(gates_.take_starts().empty());
   }
